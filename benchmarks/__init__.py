@@ -1,0 +1,1 @@
+"""Measurements of playlens. Run each as `python -m benchmarks.NAME`."""

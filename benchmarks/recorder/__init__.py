@@ -1,0 +1,1 @@
+"""Records labelled game footage for the benchmarks."""

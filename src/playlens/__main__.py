@@ -1,0 +1,6 @@
+"""`python -m playlens`."""
+
+from playlens.cli.app import main
+
+if __name__ == "__main__":
+    main()

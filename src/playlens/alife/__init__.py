@@ -1,0 +1,1 @@
+"""A predator-prey world, its picture and its true labels."""

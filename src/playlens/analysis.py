@@ -1,0 +1,274 @@
+"""Frames, through perception, modes and anomalies, to a result."""
+
+import json
+from collections.abc import Mapping
+from dataclasses import asdict, dataclass, field, replace
+from functools import partial
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+
+from playlens.anomalies.grid import TICK
+from playlens.anomalies.model import NormalModel, load_normal
+from playlens.anomalies.watcher import Findings, Watcher, check_sensitivity, judge, rate_warnings
+from playlens.base.errors import PlaylensError
+from playlens.base.files import VERSION
+from playlens.base.types import SMALL_PIXELS, Array, PathLike, Picture, Region, Span
+from playlens.footage.discovery import content_digest
+from playlens.footage.options import ReadOptions
+from playlens.footage.reader import Frame, Reader
+from playlens.footage.subtitles import find_subtitles, read_subtitles
+from playlens.footage.taps import Arrays, Order, Reading, pack_json, read_through, unpack_json
+from playlens.interpreter import Interpreter, Percept
+from playlens.modes import segments
+from playlens.modes.decider import fuse
+from playlens.modes.methods import DEFAULT_METHOD
+from playlens.modes.modeset import load_modes
+from playlens.modes.sampling import Sample, Sampler
+from playlens.perception.loading import Models
+from playlens.results import Anomaly, ModeSpan, Result
+
+SAMPLE_RATES = {"caption": 0.2, "ocr": 0.5}  # a second; these routes cost seconds a frame
+SAMPLE_RATE = 1.0
+BATCH = 8
+
+
+@dataclass(frozen=True)
+class Plan:
+    """What to do with each recording. It is small, and travels to other processes."""
+
+    modes: Path | None = None
+    no_modes: bool = False
+    normal: Path | None = None
+    method: str = DEFAULT_METHOD
+    sensitivity: float = 1.0
+    sample_rate: float | None = None
+    reading: ReadOptions = field(default_factory=ReadOptions)
+    models: Models = field(default_factory=Models)
+
+    @staticmethod
+    def of(
+        modes: PathLike | None,
+        no_modes: bool,
+        normal: PathLike | None,
+        method: str,
+        sensitivity: float,
+        sample_rate: float | None,
+        reading: ReadOptions | None,
+        models: Models | None,
+    ) -> "Plan":
+        """With absolute paths, since a worker may have another working directory."""
+        modes, normal = (Path(path).absolute() if path else None for path in (modes, normal))
+        models = (models or Models()).absolute()
+        return Plan(
+            modes,
+            no_modes,
+            normal,
+            method,
+            sensitivity,
+            sample_rate,
+            reading or ReadOptions(),
+            models,
+        )
+
+
+@dataclass(frozen=True)
+class Analysis:
+    result: Result
+    reading: Reading
+    findings: Findings | None
+    arrays: dict[str, Arrays]  # from each tap
+
+
+class ModeTap:
+    def __init__(self, interpreter: Interpreter, rate: float) -> None:
+        self._interpreter = interpreter
+        self._sampler = Sampler(rate)
+        self._samples: list[Sample] = []
+        self._waiting: list[Picture] = []
+        self._percepts: list[Percept] = []
+
+    def push(self, frame: Frame) -> None:
+        if not self._sampler.wants(frame.time):
+            return
+        if sample := self._sampler.push(frame.time, frame.picture(SMALL_PIXELS)):
+            self._samples.append(sample)
+            if sample.picture == len(self._percepts) + len(self._waiting):
+                self._waiting.append(frame.picture(self._interpreter.pixels))
+            if len(self._waiting) == BATCH:
+                self._perceive()
+
+    def _perceive(self) -> None:
+        self._percepts += self._interpreter.perceive(self._waiting) if self._waiting else []
+        self._waiting = []
+
+    def finish(self) -> Arrays:
+        self._perceive()
+        times, cuts, rows = map(np.array, zip(*self._samples, strict=True))
+        arrays = {"times": times, "cuts": cuts, "rows": rows}
+        if vectors := [p.vector for p in self._percepts if p.vector is not None]:
+            arrays["vectors"] = np.stack(vectors)
+        return arrays | {"texts": pack_json([percept.read for percept in self._percepts])}
+
+
+class AnomalyTap:
+    def __init__(self, model: NormalModel, reader: Reader) -> None:
+        self._watcher = Watcher(model, reader.rate)
+
+    def push(self, frame: Frame) -> None:
+        if self._watcher.wants(frame.time):
+            self._watcher.push(frame.time, frame.picture(SMALL_PIXELS))
+
+    def finish(self) -> Arrays:
+        return self._watcher.readings(final=True)
+
+
+def framing_of(model: NormalModel | None, options: ReadOptions) -> ReadOptions:
+    """A model's own crop and ignored regions hold unless others are given."""
+    if model is None:
+        return options
+    crop, ignore = options.crop or model.header.crop, options.ignore or model.header.ignore
+    return replace(options, crop=crop, ignore=ignore)
+
+
+class Analyser:
+    def __init__(self, plan: Plan) -> None:
+        if plan.no_modes and plan.modes:
+            raise PlaylensError("--modes and --no-modes contradict each other; give one")
+        if plan.no_modes and not plan.normal:
+            raise PlaylensError("--no-modes leaves nothing to do; add --normal, or drop it")
+        if plan.sample_rate is not None and not 0.01 <= plan.sample_rate <= 10:
+            raise PlaylensError(f"sample rate is {plan.sample_rate}; give 0.01 to 10 a second")
+        check_sensitivity(plan.sensitivity)
+        self.plan = plan
+        self.normal = load_normal(plan.normal) if plan.normal else None
+        self.options = framing_of(self.normal, plan.reading)
+        self.interpreter = None
+        self.sample_rate = SAMPLE_RATE
+        self._perception: dict[str, Any] = {}
+        if not plan.no_modes:
+            self.interpreter = Interpreter(load_modes(plan.modes), plan.method, plan.models)
+            usual_rate = SAMPLE_RATES.get(self.interpreter.method.route, SAMPLE_RATE)
+            self.sample_rate = plan.sample_rate or usual_rate
+            self._perception = self.interpreter.perception_settings() | {
+                "sample_rate": self.sample_rate
+            }
+
+    def settings(self, path: Path | None) -> dict[str, Any]:
+        """Enough to repeat the run, and to tell whether it needs repeating. Live input has no path."""
+        settings: dict[str, Any] = {"playlens": VERSION, "reading": asdict(self.options)}
+        subtitles = find_subtitles(path) if path and self.interpreter else None
+        if path:
+            settings["input"] = {"path": str(path.resolve()), "sha256": content_digest(path)}
+        if subtitles:
+            settings["subtitles"] = {
+                "path": str(subtitles.resolve()),
+                "sha256": content_digest(subtitles),
+            }
+        if self.interpreter:
+            decision = self.interpreter.decision_settings(with_text=subtitles is not None)
+            timing = {
+                "threshold": 0.5,
+                "smoothing": segments.SMOOTHING,
+                "shortest": segments.SHORTEST,
+            }
+            settings["modes"] = {"file": self.plan.modes, **self._perception, **decision, **timing}
+        if self.normal:
+            settings["anomalies"] = {
+                "file": self.plan.normal,
+                "checksum": self.normal.checksum,
+                "detector": self.normal.header.detector,
+                "sensitivity": self.plan.sensitivity,
+                "threshold": 1.0,
+            }
+        return dict(json.loads(json.dumps(settings, default=str)))
+
+    def run(
+        self, path: Path, settings: dict[str, Any], extra: Mapping[str, Order] = {}
+    ) -> Analysis:
+        orders, interpreter = dict(extra), self.interpreter
+        cues = (
+            read_subtitles(Path(settings["subtitles"]["path"])) if "subtitles" in settings else []
+        )
+        if interpreter and interpreter.method.route == "supplied" and not cues:
+            raise PlaylensError(f"{path}: has no captions; put {path.stem}.srt or .vtt beside it")
+        if interpreter:
+            orders["modes"] = Order(
+                self._perception, lambda _: ModeTap(interpreter, self.sample_rate)
+            )
+        if self.normal:
+            orders["anomalies"] = Order(self.normal.checksum, partial(AnomalyTap, self.normal))
+        reading, arrays = read_through(path, settings["input"]["sha256"], self.options, orders)
+        start, end = self.options.start, reading.duration
+        modes, findings = [], None
+        if interpreter:
+            curves = _mode_curves(interpreter, arrays["modes"], cues, start, end)
+            modes = mode_spans(curves, interpreter.modes, start, end)
+        if self.normal:
+            findings = judge(self.normal, arrays["anomalies"], self.plan.sensitivity)
+        return self.conclude(str(path), settings, reading, modes, findings, arrays)
+
+    def conclude(
+        self,
+        source: str,
+        settings: dict[str, Any],
+        reading: Reading,
+        modes: list[ModeSpan],
+        findings: Findings | None,
+        arrays: dict[str, Arrays],
+    ) -> Analysis:
+        end, warnings = reading.duration, list(reading.damage)
+        if self.normal:
+            warnings += rate_warnings(reading.rate, self.normal.header.rate)
+        result = Result(
+            source=source,
+            duration=round(end, 3),
+            complete=not reading.damage,
+            warnings=warnings,
+            modes=modes,
+            anomalies=ranked_anomalies(findings, reading.area, end) if findings else None,
+            settings=settings,
+        )
+        return Analysis(result, reading, findings, arrays)
+
+
+def percepts_of(seen: Arrays) -> list[Percept]:
+    """From a `ModeTap`'s arrays."""
+    texts = unpack_json(seen["texts"])
+    return [
+        Percept(*pair) for pair in zip(seen.get("vectors", [None] * len(texts)), texts, strict=True)
+    ]
+
+
+def _mode_curves(
+    interpreter: Interpreter, seen: Arrays, cues: list[Span], start: float, end: float
+) -> Array:
+    margins = interpreter.margins(percepts_of(seen))
+    curves = segments.curves(seen["times"], margins[seen["rows"]], seen["cuts"], start, end)
+    for cue, said in zip(cues, interpreter.text_margins([cue.label for cue in cues]), strict=True):
+        during = slice(*(max(0, round((time - start) / segments.STEP)) for time in cue[:2]))
+        curves[during] = (
+            said if interpreter.method.route == "supplied" else fuse(curves[during], said)
+        )
+    return curves
+
+
+def mode_spans(curves: Array, names: list[str], start: float, end: float) -> list[ModeSpan]:
+    return [
+        ModeSpan(mode=names[mode], start=round(first, 3), end=round(last, 3), score=round(score, 3))
+        for mode, first, last, score in segments.segments(curves, start, end)
+    ]
+
+
+def ranked_anomalies(findings: Findings, area: Region, end: float) -> list[Anomaly]:
+    return [
+        Anomaly(
+            start=round(min(findings.start + event.first * TICK, end), 3),
+            end=round(min(findings.start + event.last * TICK, end), 3),
+            score=round(event.score, 2),
+            reason=event.reason,
+            region=event.region and Region(*(round(side, 3) for side in event.region.within(area))),
+        )
+        for event in findings.events
+    ]

@@ -1,0 +1,1 @@
+"""Detectors that learn from good footage alone. Arrays in; no footage files."""

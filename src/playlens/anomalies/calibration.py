@@ -1,0 +1,97 @@
+"""Thresholds from held-out scores of good footage alone, unharmed by traces of bad footage."""
+
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass
+from typing import NamedTuple
+
+import numpy as np
+from scipy.ndimage import maximum_filter1d, median_filter
+
+from playlens.anomalies.catalogue import Meaning
+from playlens.anomalies.grid import TICK
+from playlens.base.types import Array, runs
+
+# Running medians, in ticks: a short one for brief faults, a long one for faint ones. Unlike a
+# mean, a median ignores a single odd frame and leaves the edges of an event where they are.
+WINDOWS = (3, 9, 25)
+EPISODE = 40  # ticks; peaks nearer than this are one occurrence
+TICKS_A_SKIPPED_PEAK = 6000  # longer footage has higher peaks by chance alone
+POLLUTION = 0.01  # the share of training footage that may be faulty
+SUSPECT_RATIO = 1.25
+SUSPECT_BUDGET = 0.03  # of the footage; anything commoner is part of the game
+
+
+class Channel(NamedTuple):
+    signal: int
+    side: int  # 0 for too high, 1 for too low
+    window: int  # an index into the thresholds' windows
+
+
+@dataclass(frozen=True)
+class Thresholds:
+    usual: Array  # (signals,)
+    reach: Array  # (signals, sides, windows): how far from usual an alarm starts; inf for never
+    windows: Array
+
+    def ratios(self, values: Array) -> Iterator[tuple[Channel, Array]]:
+        """For each channel in use, its course over time: 0 is usual and 1 is the threshold."""
+        for signal, window, offsets in _offsets(values, self.usual, self.windows):
+            for side, sign in enumerate((1, -1)):
+                if np.isfinite(reach := self.reach[signal, side, window]):
+                    yield Channel(signal, side, window), sign * offsets / reach
+
+    def score(self, values: Array) -> Array:
+        score = np.zeros(len(values), np.float32)
+        for _, ratio in self.ratios(values):
+            np.maximum(score, ratio, out=score)
+        return score
+
+
+def calibrate(values: Array, meanings: Sequence[Meaning]) -> tuple[Thresholds, Array]:
+    """From (ticks, signals) of held-out footage. Also returns which ticks look like faults.
+
+    A first, lenient fit passes over as many peaks as the allowed pollution could make. What stands
+    far above even that is set aside, and the thresholds are fitted to the rest.
+    """
+    lenient = _fit(values, meanings, skipped=1 + round(POLLUTION * len(values) * TICK / 1.5))
+    score = lenient.score(values)
+    suspect = np.zeros(len(values), bool)
+    stretches = [slice(*run) for run in runs(score > 1) if score[slice(*run)].max() > SUSPECT_RATIO]
+    for stretch in sorted(stretches, key=lambda stretch: -score[stretch].max()):
+        if suspect.sum() + stretch.stop - stretch.start <= SUSPECT_BUDGET * len(values):
+            suspect[stretch] = True
+    suspect = maximum_filter1d(suspect, 7)
+    return _fit(values[~suspect], meanings, len(values) // TICKS_A_SKIPPED_PEAK), suspect
+
+
+def _fit(values: Array, meanings: Sequence[Meaning], skipped: int) -> Thresholds:
+    measured = [column[~np.isnan(column)] for column in values.T]
+    usual = np.array([np.median(column) if len(column) else 0 for column in measured], np.float32)
+    reach = np.full((len(meanings), 2, len(WINDOWS)), np.inf, np.float32)
+    for signal, window, offsets in _offsets(values, usual, WINDOWS):
+        meaning = meanings[signal]
+        for side, (sign, reason) in enumerate(((1, meaning.high), (-1, meaning.low))):
+            # What was hardly ever measurable in training has no known range.
+            if reason and len(measured[signal]) > len(values) / 10:
+                peak = max(_peak(sign * offsets, skipped), 0)
+                reach[signal, side, window] = peak + max(meaning.caution * peak, meaning.floor)
+    return Thresholds(usual, reach, np.array(WINDOWS))
+
+
+def _offsets(
+    values: Array, usual: Array, windows: Sequence[int] | Array
+) -> Iterator[tuple[int, int, Array]]:
+    for signal, column in enumerate(values.T):
+        offsets = np.nan_to_num(column.astype(np.float32) - usual[signal])
+        for window, ticks in enumerate(windows):
+            # Beyond its ends a recording is taken to be usual, so an end needs no less evidence.
+            padded = np.pad(offsets, ticks)
+            yield signal, window, median_filter(padded, ticks)[ticks:-ticks]
+
+
+def _peak(course: Array, skipped: int) -> float:
+    course = course.copy()
+    for _ in range(min(skipped, len(course) // (4 * EPISODE))):
+        top = int(course.argmax())
+        course[max(0, top - EPISODE) : top + EPISODE] = -np.inf
+    return float(course.max())

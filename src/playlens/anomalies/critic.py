@@ -1,0 +1,75 @@
+"""A small network that tells a game's own cells from cells with a made-up fault."""
+
+import warnings
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+import cv2
+import numpy as np
+from scipy.ndimage import uniform_filter
+
+from playlens.anomalies.appearance import describe_cells
+from playlens.anomalies.catalogue import FLOW_MAPS
+from playlens.anomalies.change import Flow
+from playlens.anomalies.grid import cell_means
+from playlens.anomalies.surrogates import corrupt
+from playlens.base.types import Array, Picture
+
+HIDDEN = (128, 64)
+EPOCHS = 12
+CELLS_A_SURROGATE = 24
+DAMAGED_SHARE = 0.3  # of a cell's pixels
+
+
+def cell_features(cells: Array, maps: Array) -> Array:
+    """Each cell with its neighbourhood, its frame and its place: (ticks, rows, columns, features)."""
+    own = np.concatenate(
+        [cells, np.nan_to_num(maps).transpose(0, 2, 3, 1)], axis=3, dtype=np.float32
+    )
+    around = uniform_filter(own, (1, 3, 3, 1), mode="nearest")
+    frame = np.broadcast_to(own.mean(axis=(1, 2), keepdims=True), own.shape)
+    place = np.dstack(np.meshgrid(*(np.linspace(-2, 2, n) for n in own.shape[2:0:-1])))
+    place = np.broadcast_to(place, (*own.shape[:3], 2))
+    return np.concatenate([own, own - around, frame, place], axis=3, dtype=np.float32)
+
+
+def surrogate_rows(pictures: Sequence[Picture], flow: Flow, rng: np.random.Generator) -> Array:
+    """Features of some damaged cells, from consecutive frames of good footage."""
+    spoiled, damaged = corrupt(pictures, rng)
+    found, _ = flow.measure(*(cv2.cvtColor(frame, cv2.COLOR_RGB2GRAY) for frame in spoiled))
+    maps = np.stack([found[name] for name in FLOW_MAPS])
+    rows = cell_features(describe_cells(spoiled[1])[None], maps[None])[0]
+    rows = rows[cell_means(damaged) > DAMAGED_SHARE]
+    return np.asarray(rng.permutation(rows)[:CELLS_A_SURROGATE], np.float16)
+
+
+@dataclass(frozen=True)
+class Critic:
+    """`layers` are the weights of a ReLU network, each with its biases as a last row."""
+
+    layers: list[Array]
+
+    @staticmethod
+    def train(good: Array, faulty: Array, seed: int, epochs: int = EPOCHS) -> "Critic":
+        from sklearn.neural_network import MLPClassifier
+
+        rows = np.concatenate([good, faulty], dtype=np.float32)
+        mean, scale = rows.mean(axis=0), rows.std(axis=0) + 0.05
+        model = MLPClassifier(
+            HIDDEN, alpha=0.05, batch_size=min(512, len(rows)), learning_rate_init=0.002,
+            max_iter=epochs, random_state=seed,
+        )  # fmt: skip
+        with warnings.catch_warnings(action="ignore"):  # stopping early is the point
+            model.fit((rows - mean) / scale, np.arange(len(rows)) >= len(good))
+        weights, biases = model.coefs_, model.intercepts_
+        weights[0] = weights[0] / scale[:, None]
+        biases[0] = biases[0] - mean @ weights[0]
+        return Critic([np.vstack(layer) for layer in zip(weights, biases, strict=True)])
+
+    def log_odds(self, features: Array) -> Array:
+        values = features.reshape(-1, features.shape[-1]).astype(np.float32, copy=False)
+        for layer in self.layers[:-1]:
+            values = np.maximum(values @ layer[:-1] + layer[-1], 0)
+        return np.asarray(values @ self.layers[-1][:-1] + self.layers[-1][-1]).reshape(
+            features.shape[:-1]
+        )

@@ -1,0 +1,88 @@
+"""The default detector: many signals, each against its own threshold."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass
+from typing import ClassVar
+
+from playlens.anomalies.calibration import Thresholds
+from playlens.anomalies.catalogue import SIGNALS, Meaning
+from playlens.anomalies.critic import Critic
+from playlens.anomalies.grid import CELL, Size
+from playlens.anomalies.memory import Memory
+from playlens.anomalies.observer import Observer, Ticks
+from playlens.anomalies.signals import read_signals
+from playlens.base.types import Array, Picture
+
+BLOCK = 50  # ticks that are scored, or stored, together
+
+
+@dataclass(frozen=True)
+class Archive:
+    """What `learn --extend` needs of footage that is no longer at hand."""
+
+    good_cells: Array
+    faulty_cells: Array
+    held_out: Array
+
+
+@dataclass(frozen=True)
+class DefaultDetector:
+    memory: Memory
+    critics: list[Critic]
+    thresholds: Thresholds
+    archive: Archive
+    signals: ClassVar[Mapping[str, Meaning]] = SIGNALS
+
+    @property
+    def size(self) -> Size:
+        rows, columns = self.memory.pinned.shape
+        return columns * CELL, rows * CELL
+
+    def sensor(self, rate: float) -> "DefaultSensor":
+        return DefaultSensor(self, rate)
+
+    def arrays(self) -> dict[str, Array]:
+        arrays = {f"memory.{name}": getattr(self.memory, name) for name in Memory.__annotations__}
+        arrays |= {f"archive.{name}": array for name, array in vars(self.archive).items()}
+        for number, critic in enumerate(self.critics):
+            arrays |= {
+                f"critic.{number}.{depth}": layer for depth, layer in enumerate(critic.layers)
+            }
+        return arrays
+
+    @staticmethod
+    def from_arrays(arrays: Mapping[str, Array], thresholds: Thresholds) -> "DefaultDetector":
+        layers: dict[str, list[Array]] = {}
+        for name in sorted(name for name in arrays if name.startswith("critic.")):
+            layers.setdefault(name.split(".")[1], []).append(arrays[name])
+        return DefaultDetector(
+            Memory(*(arrays[f"memory.{name}"] for name in Memory.__annotations__)),
+            [Critic(critic) for critic in layers.values()],
+            thresholds,
+            Archive(*(arrays[f"archive.{name}"] for name in Archive.__annotations__)),
+        )
+
+
+class DefaultSensor:
+    def __init__(self, detector: DefaultDetector, rate: float) -> None:
+        self._detector = detector
+        self._observer = Observer(detector.size, rate)
+        self._waiting: list[Ticks] = []
+        self._ready: list[tuple[Array, Array]] = []
+
+    def push(self, time: float, picture: Picture, after_drop: bool) -> None:
+        for tick in self._observer.push(time, picture, after_drop):
+            self._waiting.append(tick)
+            if len(self._waiting) == BLOCK:
+                self._score()
+
+    def read(self, final: bool) -> list[tuple[Array, Array]]:
+        self._waiting += self._observer.finish() if final else []
+        self._score()
+        ready, self._ready = self._ready, []
+        return ready
+
+    def _score(self) -> None:
+        if self._waiting:
+            ticks, self._waiting = Ticks.join(self._waiting), []
+            self._ready.append(read_signals(ticks, self._detector.memory, self._detector.critics))

@@ -1,0 +1,47 @@
+"""What the rest of playlens asks of a detector."""
+
+from collections.abc import Iterable, Mapping
+from dataclasses import dataclass, field
+from typing import Protocol
+
+from playlens.anomalies.calibration import Thresholds
+from playlens.anomalies.catalogue import Meaning
+from playlens.base.types import Array, Picture, Span
+
+
+class Sensor(Protocol):
+    """Turns one recording's frames into a row of signals a tick."""
+
+    def push(self, time: float, picture: Picture, after_drop: bool) -> None: ...
+
+    def read(self, final: bool) -> list[tuple[Array, Array]]:
+        """Values and boxes of the ticks since the last call."""
+
+
+class Detector(Protocol):
+    @property
+    def signals(self) -> Mapping[str, Meaning]: ...
+
+    @property
+    def thresholds(self) -> Thresholds: ...
+
+    def sensor(self, rate: float) -> Sensor: ...
+
+    def arrays(self) -> dict[str, Array]: ...
+
+
+@dataclass(frozen=True)
+class Learned:
+    """`suspects` are stretches of the training footage, labelled with their recording's name."""
+
+    detector: Detector
+    held_out_seconds: float
+    false_alarms: int
+    suspects: list[Span] = field(default_factory=list)
+    warnings: list[str] = field(default_factory=list)
+
+
+class Learner(Protocol):
+    def add(self, name: str, frames: Iterable[tuple[float, Picture]], rate: float) -> None: ...
+
+    def finish(self) -> Learned: ...

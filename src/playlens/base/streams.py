@@ -1,0 +1,30 @@
+"""Taking a bounded part of an endless stream."""
+
+import numpy as np
+
+
+class Pacer:
+    """Lets through at most `rate` frames a second, evenly."""
+
+    def __init__(self, rate: float) -> None:
+        self._step = 1 / rate
+        self._due = float("-inf")
+
+    def admits(self, time: float) -> bool:
+        if time < self._due - 0.3 * self._step:  # containers round their timestamps
+            return False
+        self._due = max(self._due + self._step, time + 0.5 * self._step)
+        return True
+
+
+class Reservoir:
+    """An even sample of a stream of unknown length: says which slot each item takes, if any."""
+
+    def __init__(self, size: int, rng: np.random.Generator) -> None:
+        self._size, self._rng = size, rng
+        self._seen = 0
+
+    def slot(self) -> int | None:
+        self._seen += 1
+        slot = self._seen - 1 if self._seen <= self._size else int(self._rng.integers(self._seen))
+        return slot if slot < self._size else None

@@ -1,0 +1,78 @@
+"""Small types that the layers share."""
+
+import os
+from collections.abc import Iterable
+from pathlib import Path
+from typing import Any, NamedTuple
+
+import numpy as np
+from numpy.typing import NDArray
+
+Array = NDArray[Any]
+Picture = NDArray[Any]  # uint8 RGB, (height, width, 3); OpenCV's stubs lose the dtype
+PathLike = str | os.PathLike[str]
+Paths = PathLike | Iterable[PathLike]
+
+SMALL_PIXELS = 320 * 180  # the one downscale that all frame-by-frame work shares
+MEDIUM_PIXELS = 640 * 360
+LARGE_PIXELS = 1280 * 720
+
+
+class Region(NamedTuple):
+    """A rectangle, as shares of the frame."""
+
+    left: float
+    top: float
+    right: float
+    bottom: float
+
+    def within(self, outer: "Region") -> "Region":
+        """This part of `outer`, as shares of what `outer` is a part of."""
+        width, height = outer.right - outer.left, outer.bottom - outer.top
+        return Region(
+            outer.left + self.left * width,
+            outer.top + self.top * height,
+            outer.left + self.right * width,
+            outer.top + self.bottom * height,
+        )
+
+    def pixels(self, width: int, height: int) -> tuple[slice, slice]:
+        """Rows and columns; never empty."""
+        left = min(round(self.left * width), width - 1)
+        top = min(round(self.top * height), height - 1)
+        right = max(round(self.right * width), left + 1)
+        bottom = max(round(self.bottom * height), top + 1)
+        return slice(top, bottom), slice(left, right)
+
+
+WHOLE_FRAME = Region(0.0, 0.0, 1.0, 1.0)
+
+
+class Span(NamedTuple):
+    """A labelled stretch of a recording, in seconds."""
+
+    start: float
+    end: float
+    label: str
+
+
+def as_paths(paths: Paths) -> list[Path]:
+    return [Path(paths)] if isinstance(paths, str | os.PathLike) else [Path(p) for p in paths]
+
+
+def unit(vectors: Array) -> Array:
+    lengths = np.linalg.norm(vectors, axis=-1, keepdims=True)
+    return np.asarray(vectors / np.maximum(lengths, 1e-12))
+
+
+def runs(flags: Array) -> list[tuple[int, int]]:
+    """The start and the end (exclusive) of each run of true values."""
+    edges = np.flatnonzero(np.diff(flags.astype(np.int8), prepend=0, append=0)).tolist()
+    return list(zip(edges[::2], edges[1::2], strict=True))
+
+
+def clock(seconds: float) -> str:
+    """A time as people read it: 1:07.5 or 2:01:07.5."""
+    minutes, tenths = divmod(round(seconds * 10), 600)
+    hours, minutes = divmod(minutes, 60)
+    return (f"{hours}:{minutes:02}" if hours else str(minutes)) + f":{tenths / 10:04.1f}"

@@ -1,0 +1,157 @@
+"""Commands about interaction modes."""
+
+from dataclasses import asdict
+from pathlib import Path
+from typing import Annotated
+
+import typer
+
+import playlens
+from playlens.base.files import DATA
+from playlens.cli import options as o
+from playlens.cli.console import finish, say, say_json, say_table
+from playlens.modes.methods import DEFAULT_METHOD
+from playlens.perception.loading import Models
+
+
+def classify(
+    inputs: Annotated[
+        list[Path] | None,
+        typer.Argument(metavar="[INPUT...]", help="Images, folders of them, .txt, .csv or .jsonl."),
+    ] = None,
+    text: Annotated[list[str] | None, typer.Option(help="A text to judge. Repeatable.")] = None,
+    modes: o.Modes = None,
+    method: o.Method = DEFAULT_METHOD,
+    explain: Annotated[
+        bool, typer.Option("--explain", help="Show scores, closest examples and actions.")
+    ] = False,
+    as_json: o.Json = False,
+    image_model: o.ImageModel = o.DEFAULT.image,
+    text_model: o.TextModel = o.DEFAULT.text,
+    caption_model: o.CaptionModel = o.DEFAULT.caption,
+) -> None:
+    """Say which modes still images and texts are in."""
+    models = Models(image_model, text_model, caption_model)
+    done = playlens.classify(
+        inputs or (), text=text or (), modes=modes, method=method, models=models
+    )
+    for answer in done.answers:
+        if as_json:
+            say_json(asdict(answer))
+            continue
+        say(f"{answer.source}: {', '.join(answer.modes) or 'no mode'}")
+        details = [
+            ("scores", ", ".join(f"{mode} {score:.2f}" for mode, score in answer.scores.items())),
+            ("read", answer.text),
+            *(("like", f"{example.text} ({example.mode})") for example in answer.closest),
+            ("actions", ", ".join(answer.actions)),
+        ]
+        for name, detail in details:
+            if explain and detail:
+                say(f"  {name}: {detail}")
+    finish(failures=done.failures)
+
+
+def teach(
+    labelled: o.Labelled,
+    output: o.File = Path("game.modes"),
+    modes: o.Modes = None,
+    crop: o.Crop = None,
+    ignore: o.Ignore = None,
+    start: o.Start = "0",
+    end: o.End = None,
+    fps: o.Fps = 30,
+    image_model: o.ImageModel = o.DEFAULT.image,
+) -> None:
+    """Add labelled examples to the modes, and write a mode set for --modes."""
+    reading = o.reading(crop, ignore, start, end, fps)
+    done = playlens.teach(
+        labelled, output, modes=modes, reading=reading, models=Models(image_model)
+    )
+    say("Examples: " + ", ".join(f"{mode} {count}" for mode, count in done.examples.items()))
+    say(f"Mode set: {done.path}")
+    finish(done.warnings, done.failures)
+
+
+def print_modes() -> None:
+    """Print the built-in mode set, to copy and edit."""
+    print((DATA / "modes.toml").read_text(), end="")
+
+
+def adapt(
+    corpus: Annotated[
+        list[Path],
+        typer.Argument(
+            metavar="CORPUS...", help="Manuals and dialogue: text, subtitles, tables or folders."
+        ),
+    ],
+    output: o.Folder = Path("adapted-encoder"),
+    labelled: Annotated[
+        list[Path] | None,
+        typer.Option(metavar="FILE", help="A table of text,modes to score before and after."),
+    ] = None,
+    modes: o.Modes = None,
+    steps: Annotated[
+        int | None, typer.Option(help="Batches to train on; by default one pass.")
+    ] = None,
+    seed: o.Seed = 0,
+    text_model: o.TextModel = o.DEFAULT.text,
+) -> None:
+    """Fine-tune the sentence encoder on a game's own words, and measure the effect."""
+    done = playlens.adapt(
+        corpus,
+        output,
+        labelled=labelled or (),
+        modes=modes,
+        steps=steps,
+        seed=seed,
+        models=Models(text=text_model),
+    )
+    rows = [("finds the next sentence (held out)", *done.neighbour_accuracy)]
+    rows += [("macro-F1 of the modes", *done.macro_f1)] if done.macro_f1 else []
+    say_table(("measure", "before", "after"), rows)
+    say(f"Encoder, for --text-model: {done.path}")
+
+
+def evaluate(
+    labelled: o.Labelled,
+    modes: o.Modes = None,
+    method: o.Method = DEFAULT_METHOD,
+    as_json: o.Json = False,
+    crop: o.Crop = None,
+    ignore: o.Ignore = None,
+    start: o.Start = "0",
+    end: o.End = None,
+    fps: o.Fps = 30,
+    image_model: o.ImageModel = o.DEFAULT.image,
+    text_model: o.TextModel = o.DEFAULT.text,
+    caption_model: o.CaptionModel = o.DEFAULT.caption,
+) -> None:
+    """Score a method on labelled modes, beside the keyword and constant baselines."""
+    done = playlens.evaluate(
+        "modes", labelled, modes=modes, method=method, reading=o.reading(crop, ignore, start, end, fps),
+        models=Models(image_model, text_model, caption_model),
+    )  # fmt: skip
+    if as_json:
+        say_json(asdict(done))
+    else:
+        overall = {done.method: done.scores, **done.baselines}
+        say_table(
+            (f"{done.items} items", "pair accuracy", "exact match", "macro-F1"),
+            [(name, s.pair_accuracy, s.exact_match, s.macro_f1) for name, s in overall.items()],
+        )
+        say("")
+        say_table(
+            ("mode", "examples", "precision", "recall", "F1", "balanced accuracy"),
+            [(name, *vars(score).values()) for name, score in done.scores.modes.items()],
+        )
+        if done.mistakes:
+            say("")
+            say_table(
+                ("worst mistakes", "labelled", "answered", "text"),
+                [
+                    (m.source, ";".join(m.labelled), ";".join(m.answered), m.text[:70])
+                    for m in done.mistakes
+                ],
+            )
+    finish(done.warnings, done.failures)

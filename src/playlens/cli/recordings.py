@@ -1,0 +1,186 @@
+"""Commands that turn recordings into reports, and those that work on the reports."""
+
+import signal
+import threading
+from dataclasses import asdict
+from pathlib import Path
+from typing import TYPE_CHECKING, Annotated
+
+import typer
+
+import playlens
+from playlens.base.types import clock
+from playlens.cli import options as o
+from playlens.cli.console import finish, say, say_json, say_table
+from playlens.modes.methods import DEFAULT_METHOD
+from playlens.perception.loading import Models
+
+if TYPE_CHECKING:
+    from playlens.tasks.analyze import Analyzed
+
+ANOMALIES_SHOWN = 10
+
+
+def demo(
+    output: o.Folder = Path("playlens-demo"), image_model: o.ImageModel = o.DEFAULT.image
+) -> None:
+    """Learn from Freedoom footage that comes with playlens, and analyse a run with faults in it."""
+    _summarise(playlens.demo(output, models=Models(image_model)), fail_on_anomaly=False)
+
+
+def analyze(
+    recordings: o.Recordings,
+    output: o.Folder = Path("playlens-out"),
+    modes: o.Modes = None,
+    no_modes: o.NoModes = False,
+    normal: o.Normal = None,
+    method: o.Method = DEFAULT_METHOD,
+    sensitivity: o.Sensitivity = 1.0,
+    fail_on_anomaly: o.FailOnAnomaly = False,
+    sample_rate: Annotated[
+        float | None, typer.Option(help="Frames a second shown to the mode model.")
+    ] = None,
+    jobs: Annotated[int, typer.Option(metavar="N", help="Recordings to work on at once.")] = 1,
+    scheduler: Annotated[
+        str | None, typer.Option(metavar="ADDRESS", help="Work on this Dask cluster.")
+    ] = None,
+    crop: o.Crop = None,
+    ignore: o.Ignore = None,
+    start: o.Start = "0",
+    end: o.End = None,
+    fps: o.Fps = 30,
+    image_model: o.ImageModel = o.DEFAULT.image,
+    text_model: o.TextModel = o.DEFAULT.text,
+    caption_model: o.CaptionModel = o.DEFAULT.caption,
+) -> None:
+    """Find the modes and the anomalies of recordings, and write their reports."""
+    done = playlens.analyze(
+        recordings, output, modes=modes, no_modes=no_modes, normal=normal, method=method,
+        sensitivity=sensitivity, sample_rate=sample_rate, jobs=jobs, scheduler=scheduler,
+        reading=o.reading(crop, ignore, start, end, fps),
+        models=Models(image_model, text_model, caption_model),
+    )  # fmt: skip
+    _summarise(done, fail_on_anomaly)
+
+
+def _summarise(done: "Analyzed", fail_on_anomaly: bool) -> None:
+    from playlens.report.pacing import pacing
+
+    for result in done.results:
+        parts = [f"{mode} {share:.0%}" for mode, share in pacing(result).shares.items() if share]
+        if result.anomalies is not None:
+            parts.append(
+                f"{len(result.anomalies)} anomal{'y' if len(result.anomalies) == 1 else 'ies'}"
+            )
+        say(f"{result.source} ({clock(result.duration)}): {', '.join(parts) or 'no mode'}")
+        for anomaly in (result.anomalies or [])[:ANOMALIES_SHOWN]:
+            say(
+                f"  {clock(anomaly.start)}-{clock(anomaly.end)}  {anomaly.score:5.1f}  {anomaly.reason}"
+            )
+    if done.results:
+        say(
+            f"Report: {done.reports[0] if len(done.results) == 1 and not done.failures else done.index}"
+        )
+    _conclude(done, fail_on_anomaly)
+
+
+def _conclude(done: "Analyzed", fail_on_anomaly: bool) -> None:
+    warnings = [
+        f"{result.source}: {warning}" for result in done.results for warning in result.warnings
+    ]
+    if fail_on_anomaly and any(result.anomalies is None for result in done.results):
+        warnings.append("without --normal, no anomaly is looked for")
+    alarmed = any(result.anomalies or not result.complete for result in done.results)
+    finish(warnings, done.failures, fail_on_anomaly and alarmed)
+
+
+def watch(
+    source: Annotated[
+        str, typer.Argument(help="screen, screen:N, a capture device, a stream URL, or a file.")
+    ],
+    output: o.Folder = Path("playlens-out"),
+    modes: o.Modes = None,
+    no_modes: o.NoModes = False,
+    normal: o.Normal = None,
+    method: o.Method = DEFAULT_METHOD,
+    sensitivity: o.Sensitivity = 1.0,
+    fail_on_anomaly: o.FailOnAnomaly = False,
+    crop: o.Crop = None,
+    ignore: o.Ignore = None,
+    end: o.End = None,
+    fps: o.Fps = 30,
+    image_model: o.ImageModel = o.DEFAULT.image,
+    text_model: o.TextModel = o.DEFAULT.text,
+    caption_model: o.CaptionModel = o.DEFAULT.caption,
+) -> None:
+    """Print mode changes and anomalies as JSON lines while a game runs. Ctrl-C writes the report."""
+    stop = threading.Event()
+
+    def stop_gently(number: int, frame: object) -> None:
+        stop.set()
+        signal.signal(number, signal.SIG_DFL)  # a second one stops at once
+
+    handlers = {
+        number: signal.signal(number, stop_gently) for number in (signal.SIGINT, signal.SIGTERM)
+    }
+    try:
+        done = playlens.watch(
+            source, output, on_update=lambda update: say_json(asdict(update)), stop=stop,
+            modes=modes, no_modes=no_modes, normal=normal, method=method, sensitivity=sensitivity,
+            reading=o.reading(crop, ignore, "0", end, fps),
+            models=Models(image_model, text_model, caption_model),
+        )  # fmt: skip
+    finally:
+        for number, handler in handlers.items():
+            signal.signal(number, handler)
+    typer.echo(f"Report: {done.reports[0]}", err=True)
+    _conclude(done, fail_on_anomaly)
+
+
+def search(
+    query: Annotated[str, typer.Argument(help="Words, or the path of an example image.")],
+    results: Annotated[Path, typer.Argument(metavar="DIR", help="What `analyze` wrote.")] = Path(
+        "playlens-out"
+    ),
+    top: Annotated[int, typer.Option(metavar="N", help="How many moments to list.")] = 10,
+    as_json: o.Json = False,
+    image_model: o.ImageModel = o.DEFAULT.image,
+) -> None:
+    """Find moments in analysed recordings."""
+    models = None if image_model == o.DEFAULT.image else Models(image_model)
+    hits = playlens.search(query, results, top=top, models=models)
+    if not as_json:
+        say_table(
+            ("score", "time", "recording"), [(h.score, clock(h.time), h.source) for h in hits]
+        )
+    for hit in hits if as_json else ():
+        say_json(asdict(hit))
+
+
+def compare(
+    old: Annotated[Path, typer.Argument(help="What `analyze` wrote for one build or group.")],
+    new: Annotated[Path, typer.Argument(help="The same for the other.")],
+    output: o.File = Path("comparison.html"),
+    as_json: o.Json = False,
+) -> None:
+    """Show how mode shares, transitions and anomaly rates moved."""
+    from playlens.report.comparison import mean_and_spread
+
+    done = playlens.compare(old, new, output)
+    if as_json:
+        say_json(asdict(done))
+    else:
+        rows = [
+            (
+                c.measure,
+                c.unit,
+                mean_and_spread(c.old),
+                mean_and_spread(c.new),
+                f"{c.difference:+.1f}",
+                c.verdict,
+            )
+            for c in done.changes
+        ]
+        say_table(("measure", "unit", "old", "new", "change", "verdict"), rows)
+        say(f"Page: {done.page}")
+    finish(done.warnings)

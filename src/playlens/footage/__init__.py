@@ -1,0 +1,1 @@
+"""Files, folders and the screen as frames with times; subtitles; label tables."""

@@ -1,0 +1,55 @@
+"""Still images as upright 8-bit RGB."""
+
+import warnings
+from pathlib import Path
+
+import cv2
+import numpy as np
+from PIL import Image, ImageOps, UnidentifiedImageError
+
+from playlens.base.errors import PlaylensError, first_line
+from playlens.base.types import Picture
+from playlens.footage.options import check_size
+
+
+def read_image(path: Path) -> Picture:
+    try:
+        with warnings.catch_warnings(action="ignore"), Image.open(path) as image:
+            check_size(path, *image.size)
+            return as_picture(image)
+    except Image.DecompressionBombError as error:
+        raise PlaylensError(f"{path}: is over the 8K limit (8192x4320); scale it down") from error
+    except (OSError, SyntaxError, ValueError) as error:
+        cause = "unknown format" if isinstance(error, UnidentifiedImageError) else first_line(error)
+        raise PlaylensError(
+            f"{path}: can't be read as an image ({cause}); check the file, or save it as PNG"
+        ) from error
+
+
+def as_picture(image: Image.Image | Picture) -> Picture:
+    if isinstance(image, np.ndarray):
+        channels = image.shape[2:] if image.ndim > 1 and image.size else None
+        if image.dtype != np.uint8 or channels not in ((), (3,), (4,)):
+            raise PlaylensError(
+                f"a frame of shape {image.shape} and type {image.dtype} is not a picture; "
+                "give uint8 RGB of shape (height, width, 3)"
+            )
+        check_size("the array", image.shape[1], image.shape[0])
+        if channels == (3,):
+            return np.ascontiguousarray(image)
+        image = Image.fromarray(image)
+    image = ImageOps.exif_transpose(image)
+    if image.mode.startswith("I"):  # Pillow would clip 16-bit grey instead of scaling it
+        image = Image.fromarray((np.asarray(image) >> 8).astype(np.uint8))
+    # Alpha is dropped, not blended: games leave junk in it that the screen never showed.
+    return np.asarray(image.convert("RGBA").convert("RGB"))
+
+
+def shrink(picture: Picture, pixels: int) -> Picture:
+    """To at most about this many pixels, in the same shape."""
+    height, width = picture.shape[:2]
+    scale = (pixels / (height * width)) ** 0.5
+    if scale >= 1:
+        return picture
+    size = max(1, round(width * scale)), max(1, round(height * scale))
+    return cv2.resize(picture, size, interpolation=cv2.INTER_AREA)

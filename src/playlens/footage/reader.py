@@ -1,0 +1,107 @@
+"""The one streaming reader of recordings."""
+
+from collections.abc import Callable, Iterator
+from dataclasses import dataclass
+from functools import partial
+from pathlib import Path
+
+import av
+import numpy as np
+
+from playlens.base import progress
+from playlens.base.errors import PlaylensError, first_line
+from playlens.base.types import LARGE_PIXELS, Picture, Region, clock
+from playlens.footage.bars import picture_area
+from playlens.footage.frame_folder import FrameFolder
+from playlens.footage.options import ReadOptions
+from playlens.footage.video import Video
+
+BAR_SAMPLES = 12
+
+
+@dataclass(frozen=True)
+class Frame:
+    """`picture(pixels)` converts on demand, so that a frame nobody looks at costs nothing more."""
+
+    time: float
+    picture: Callable[[int], Picture]
+
+
+def framed(
+    convert: Callable[[float], Picture], area: Region, options: ReadOptions
+) -> Callable[[int], Picture]:
+    """Wrap a source of whole pictures so that it blanks, crops and remembers."""
+    share = (area.right - area.left) * (area.bottom - area.top)
+    pictures: dict[int, Picture] = {}
+
+    def picture(pixels: int) -> Picture:
+        if pixels not in pictures:
+            whole = convert(pixels / share)
+            height, width = whole.shape[:2]
+            if options.ignore:
+                whole = whole.copy()
+            for region in options.ignore:
+                whole[Region(*region).pixels(width, height)] = 0
+            pictures[pixels] = np.ascontiguousarray(whole[area.pixels(width, height)])
+        return pictures[pixels]
+
+    return picture
+
+
+class Reader:
+    """A video or a folder of frames. `duration` and `warnings` are known after `frames`."""
+
+    def __init__(self, path: Path, options: ReadOptions) -> None:
+        self.path = path
+        self.options = options
+        self._source = FrameFolder(path, options.fps) if path.is_dir() else Video(path)
+        self.rate = self._source.rate
+        self.seekable = self._source.seekable
+        self.area = options.crop_region or picture_area(
+            self._source.samples(BAR_SAMPLES, LARGE_PIXELS)
+        )
+        self.duration = 0.0
+        self.warnings: list[str] = []
+
+    def frames(self, doing: str) -> Iterator[Frame]:
+        start, stop = self.options.start, self.options.stop
+        expected = min(self._source.header_seconds, stop) - start
+        with progress.stage(
+            f"{doing} {self.path.name}", expected if expected > 0 else None
+        ) as done:
+            for frame in self.between(start, stop):
+                done(frame.time - start)
+                yield frame
+        self.duration = min(self._source.reached, stop)
+        if self.duration <= start:
+            raise PlaylensError(f"{self.path}: ends before {clock(start)}; give an earlier --start")
+        if problems := self._source.problems:
+            promised = self._source.header_seconds
+            of = f" of {promised:.1f} s" if promised > self.duration + 0.1 else ""
+            self.warnings = [f"read only in part, {self.duration:.1f} s{of}: {'; '.join(problems)}"]
+
+    def between(self, start: float, stop: float) -> Iterator[Frame]:
+        """Frames of any stretch. The one on screen at `start` comes first."""
+        held = None
+        for time, decoded in self._source.frames(start):
+            picture = framed(partial(self._convert, decoded), self.area, self.options)
+            if time < start - 1e-6:
+                held = Frame(start, picture)
+                continue
+            if held and time > start + 1 / self.rate:
+                yield held
+            held = None
+            if time >= stop:
+                return
+            yield Frame(time, picture)
+        if held and self._source.reached > start:
+            yield held
+
+    def _convert(self, decoded: av.VideoFrame, pixels: float) -> Picture:
+        try:
+            return self._source.converter.convert(decoded, pixels)
+        except av.FFmpegError as error:
+            raise PlaylensError(
+                f"{self.path}: its frames can't be converted to RGB ({first_line(error)}); "
+                "export it again as H.264"
+            ) from error

@@ -1,0 +1,201 @@
+"""The pretrained models and a mode set, joined: pictures and texts in, modes out."""
+
+import re
+from collections.abc import Sequence
+from dataclasses import dataclass
+from functools import cached_property
+from typing import Any
+
+import numpy as np
+
+from playlens.base import cache, progress
+from playlens.base.errors import PlaylensError
+from playlens.base.types import LARGE_PIXELS, MEDIUM_PIXELS, Array, Picture, unit
+from playlens.footage.images import shrink
+from playlens.modes import rules
+from playlens.modes.decider import Decider, Example, fuse, picture_decider, text_decider
+from playlens.modes.methods import parse_method
+from playlens.modes.modeset import ModeSet
+from playlens.modes.segments import probability
+from playlens.perception import loading, sentences, siglip
+from playlens.perception.describers import Captioner, ScreenReader, Tagger
+from playlens.perception.loading import Models
+from playlens.perception.protocols import Describer
+
+MAX_TEXT_LENGTH = 100_000
+
+
+def split_sentences(text: str) -> list[str]:
+    return re.split(r"(?<=[.!?])\s+", text.strip())
+
+
+@dataclass(frozen=True)
+class Answer:
+    """The modes of one picture or text, and why.
+
+    Attributes:
+        modes: Those that hold, likeliest first; empty for none.
+        scores: From 0 to 1 for every mode. A mode holds above 0.5.
+        actions: The sensible actions of the modes that hold.
+        text: Any caption, tags or on-screen text that was read from the picture.
+        closest: The examples most like the input.
+    """
+
+    source: str
+    modes: list[str]
+    scores: dict[str, float]
+    actions: list[str]
+    text: str
+    closest: list[Example]
+
+
+@dataclass(frozen=True)
+class Percept:
+    """What the models made of one input. It doesn't depend on the modes, so it can be cached."""
+
+    vector: Array | None = None  # of the picture
+    read: str = ""  # from the picture
+    given: str = ""  # by the user
+
+
+class Interpreter:
+    """Models load on first use, so a run that needs one tower, or none, pays for no more."""
+
+    def __init__(self, mode_set: ModeSet, method: str, models: Models | None) -> None:
+        self.mode_set = mode_set
+        self.modes = list(mode_set.modes)
+        self.method = parse_method(method)
+        self._models = models or Models()
+
+    @property
+    def pixels(self) -> int:
+        return LARGE_PIXELS if self.method.route == "ocr" else MEDIUM_PIXELS
+
+    @cached_property
+    def _images(self) -> siglip.Siglip:
+        encoder, taught = siglip.image_encoder(self._models.image), self.mode_set.taught
+        if taught and taught.weights != encoder.fingerprint:
+            raise PlaylensError(
+                f"the modes were taught with {taught.model}, whose weights differ from those of "
+                f"{self._models.image}; give that model with --image-model, or teach them again"
+            )
+        return encoder
+
+    @cached_property
+    def _describer(self) -> Describer | None:
+        if self.method.route == "caption":
+            return Captioner(self._models.caption)
+        return ScreenReader() if self.method.route == "ocr" else None
+
+    @cached_property
+    def tagger(self) -> Tagger:
+        return Tagger(self._images, self._images.typical_frame())
+
+    @cached_property
+    def _picture_decider(self) -> Decider:
+        images = self._images
+        return picture_decider(
+            self.mode_set, self.method.rule, images.encode_texts, images.typical_frame()
+        )
+
+    @cached_property
+    def _text_decider(self) -> Decider:
+        return text_decider(self.mode_set, self.method.rule, self._encode_texts)
+
+    def _encode_texts(self, texts: Sequence[str]) -> Array:
+        encode = sentences.text_encoder(self._models.text).encode_texts
+        if self.method.rule.startswith("aegim"):
+            return encode(texts)
+        # A threat in one sentence of five is lost in the vector of the whole, so add theirs.
+        pieces = [[text, *split_sentences(text)] for text in texts]
+        vectors = encode([piece for own in pieces for piece in own])
+        groups = np.split(vectors, np.cumsum([len(own) for own in pieces])[:-1])
+        return unit(np.array([rows[0] + unit(rows[1:].mean(axis=0)) for rows in groups]))
+
+    def perception_settings(self) -> dict[str, Any]:
+        """The models that look at pictures. Fails now if one is missing, and not mid-run."""
+        settings: dict[str, Any] = {"route": self.method.route}
+        if self.method.route not in ("caption", "supplied"):
+            settings["image_model"] = loading.describe(self._images.name)
+        if isinstance(self._describer, Captioner):
+            settings["caption_model"] = loading.describe(self._describer.name)
+        if isinstance(self._describer, ScreenReader):
+            settings["ocr"] = self._describer.name
+        return settings
+
+    def decision_settings(self, with_text: bool) -> dict[str, Any]:
+        definition = cache.key(self.mode_set.model_dump_json())[:16]
+        settings = {"names": self.modes, "definition": definition, "method": str(self.method)}
+        if (with_text or self.method.route != "picture") and self.method.rule != "keywords":
+            return settings | {"text_model": loading.describe(self._models.text)}
+        return settings
+
+    def perceive(self, pictures: Sequence[Picture]) -> list[Percept]:
+        route = self.method.route
+        pictures = [shrink(picture, self.pixels) for picture in pictures]
+        vectors: Sequence[Array | None] = [None] * len(pictures)
+        texts: Sequence[str] = [""] * len(pictures)
+        if route not in ("caption", "supplied"):
+            # Rounded as they are stored, so that an answer from the cache is the same answer.
+            encoded = self._images.encode_pictures(pictures).astype(np.float16)
+            vectors = list(encoded)
+            texts = self.tagger.tags(encoded.astype(np.float32)) if route == "tags" else texts
+        if self._describer:
+            texts = [
+                self._describer.describe(p) for p in progress.track(pictures, "Reading pictures")
+            ]
+        return [Percept(vector, text) for vector, text in zip(vectors, texts, strict=True)]
+
+    def keyword_margins(self, texts: Sequence[str]) -> Array:
+        return rules.keywords(
+            [m.text_examples + m.taught_texts for m in self.mode_set.modes.values()], texts
+        )
+
+    def actions(self, modes: Sequence[str]) -> list[str]:
+        return list(
+            dict.fromkeys(action for mode in modes for action in self.mode_set.modes[mode].actions)
+        )
+
+    def text_margins(self, texts: Sequence[str]) -> Array:
+        """Text without a letter in it has no mode."""
+        margins = np.full((len(texts), len(self.modes)), rules.NEVER)
+        if longest := max((len(text) for text in texts if len(text) > MAX_TEXT_LENGTH), default=0):
+            raise PlaylensError(
+                f"a text of {longest} characters is over the limit of {MAX_TEXT_LENGTH}; split it"
+            )
+        worded = [index for index, text in enumerate(texts) if any(map(str.isalpha, text))]
+        if worded and self.method.rule == "keywords":
+            margins[worded] = self.keyword_margins([texts[index] for index in worded])
+        elif worded:
+            margins[worded] = self._text_decider.margins(
+                self._encode_texts([texts[i] for i in worded])
+            )
+        return margins
+
+    def margins(self, percepts: Sequence[Percept]) -> Array:
+        margins = self.text_margins([f"{p.read} {p.given}".strip() for p in percepts])
+        seen = {i: p.vector for i, p in enumerate(percepts) if p.vector is not None}
+        if seen and self.method.sees_picture:
+            pictured = self._picture_decider.margins(np.array(list(seen.values()), np.float32))
+            margins[list(seen)] = fuse(pictured, margins[list(seen)])
+        return margins
+
+    def answers(self, percepts: Sequence[Percept], sources: Sequence[str]) -> list[Answer]:
+        answers = []
+        for source, percept, margins in zip(sources, percepts, self.margins(percepts), strict=True):
+            held = [self.modes[index] for index in np.argsort(-margins) if margins[index] > 0]
+            scores = dict(zip(self.modes, probability(margins).round(4).tolist(), strict=True))
+            answers.append(
+                Answer(
+                    source, held, scores, self.actions(held), percept.read, self._closest(percept)
+                )
+            )
+        return answers
+
+    def _closest(self, percept: Percept) -> list[Example]:
+        if percept.vector is not None and self.method.sees_picture:
+            return self._picture_decider.closest(percept.vector.astype(np.float32))
+        text = f"{percept.read} {percept.given}".strip()
+        if self.method.rule == "keywords" or not any(map(str.isalpha, text)):
+            return []
+        return self._text_decider.closest(self._encode_texts([text])[0])

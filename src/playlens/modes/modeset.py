@@ -1,0 +1,158 @@
+"""Mode sets: the sentences that define each mode, and any examples that were taught."""
+
+import base64
+from pathlib import Path
+from typing import Annotated, Any, Self
+
+import numpy as np
+import safetensors.numpy
+import tomli_w
+from pydantic import (
+    BaseModel,
+    ConfigDict,
+    Field,
+    StringConstraints,
+    ValidationError,
+    field_validator,
+    model_validator,
+)
+from safetensors import SafetensorError
+
+from playlens.base.errors import PlaylensError, first_problem
+from playlens.base.files import DATA, check_format, read_toml, write_file
+from playlens.base.types import Array, PathLike
+
+FORMAT = 1
+NONE = "none"  # the class of whatever belongs to no mode
+MAX_MODES = 64
+
+Sentence = Annotated[
+    str, StringConstraints(strip_whitespace=True, min_length=1, max_length=100_000)
+]
+
+
+def mode_name(text: str) -> str:
+    """`Threat` and ` threat` are one mode."""
+    return " ".join(text.split()).lower()
+
+
+class _Table(BaseModel):
+    model_config = ConfigDict(extra="forbid", frozen=True)
+
+    @model_validator(mode="before")
+    @classmethod
+    def _any_case(cls, table: Any) -> Any:
+        return (
+            {key.lower(): value for key, value in table.items()}
+            if isinstance(table, dict)
+            else table
+        )
+
+
+class Mode(_Table):
+    actions: list[Sentence] = []
+    looks: list[Sentence] = []
+    examples: list[Sentence] = []
+    taught_texts: list[Sentence] = []
+
+    @property
+    def picture_phrases(self) -> list[str]:
+        return self.looks or self.examples or self.taught_texts[:20]
+
+    @property
+    def text_examples(self) -> list[str]:
+        return self.examples or self.looks
+
+
+class Taught(_Table):
+    """Vectors of labelled pictures, which only the model that made them can compare."""
+
+    model: str
+    weights: str
+    labels: list[list[str]] = Field(min_length=1)  # the modes of each picture; empty for none
+    sources: list[str]
+    packed_vectors: str  # safetensors in base64, so that one editable file holds everything
+
+    @staticmethod
+    def pack(vectors: Array) -> str:
+        packed = safetensors.numpy.save({"vectors": vectors.astype(np.float16)})
+        return base64.b64encode(packed).decode()
+
+    def vectors(self) -> Array:
+        packed = base64.b64decode(self.packed_vectors)
+        return safetensors.numpy.load(packed)["vectors"].astype(np.float32)
+
+    @model_validator(mode="after")
+    def _whole(self) -> Self:
+        try:
+            whole = len(self.vectors()) == len(self.labels) == len(self.sources)
+        except (SafetensorError, KeyError, ValueError):
+            whole = False
+        if not whole:
+            raise ValueError("the taught pictures are damaged")
+        return self
+
+
+class ModeSet(_Table):
+    format: int = Field(FORMAT, ge=1)
+    modes: dict[str, Mode] = Field(min_length=1, max_length=MAX_MODES)
+    none: Mode = Mode()
+    taught: Taught | None = None
+
+    @field_validator("modes")
+    @classmethod
+    def _usable_names(cls, modes: dict[str, Mode]) -> dict[str, Mode]:
+        named = {mode_name(name): mode for name, mode in modes.items()}
+        if len(named) < len(modes):
+            raise ValueError("two modes differ only in case or spacing")
+        for name in named:
+            if not name or name == NONE or ";" in name:
+                raise ValueError(f"{name!r} can't name a mode; examples of no mode go under [none]")
+        return named
+
+    @model_validator(mode="after")
+    def _each_mode_is_defined(self) -> Self:
+        taught = (
+            {name for labels in self.taught.labels for name in labels} if self.taught else set()
+        )
+        for name, mode in self.modes.items():
+            if not mode.picture_phrases and name not in taught:
+                raise ValueError(f"mode {name!r} has no `looks` and no `examples`")
+        if unknown := taught - set(self.modes):
+            raise ValueError(f"mode {min(unknown)!r} was taught, but has no [modes] entry")
+        return self
+
+    @property
+    def classes(self) -> dict[str, Mode]:
+        """The modes, then "no mode". That falls back on the built-in menus and messages."""
+        described = self.none.looks or self.none.examples
+        fallback = self.none if described else load_modes(None).none
+        none = fallback.model_copy(update={"taught_texts": self.none.taught_texts})
+        return {**self.modes, NONE: none}
+
+    def mode_of_action(self, action: str) -> list[str]:
+        """The modes whose actions begin this command. The longest match wins."""
+        words = mode_name(action).rstrip(".!").split()
+        for length in range(len(words), 0, -1):
+            phrase = " ".join(words[:length])
+            if found := [n for n, m in self.modes.items() if phrase in map(mode_name, m.actions)]:
+                return found
+        return []
+
+    def save(self, path: Path) -> None:
+        table = {"format": FORMAT, **self.model_dump(exclude_defaults=True)}
+        write_file(path, tomli_w.dumps(table))
+
+
+def load_modes(path: PathLike | None) -> ModeSet:
+    """None gives the built-in modes."""
+    path = DATA / "modes.toml" if path is None else Path(path)
+    table = read_toml(path)
+    check_format(path, table.get("format"), FORMAT)
+    try:
+        return ModeSet.model_validate(table)
+    except ValidationError as error:
+        raise PlaylensError(
+            f"{path}: is not a valid mode set ({first_problem(error)}); "
+            "compare it with the one that `playlens modes` prints"
+        ) from error

@@ -1,0 +1,57 @@
+"""Which frames are worth the large model's time. It doesn't depend on the modes."""
+
+from collections import deque
+from typing import NamedTuple
+
+import cv2
+import numpy as np
+
+from playlens.base.streams import Pacer
+from playlens.base.types import Array, Picture
+
+GLANCE_RATE = 10  # cheap looks a second
+THUMBNAIL = 32, 18
+CUT_LEVELS = 12  # a cut changes the thumbnail by this much on average...
+CUT_SURPRISE = 2.5  # ...and by this many times the recent change
+SAME_LEVELS = 10  # the most that any thumbnail pixel may differ in a scene that was seen before
+REMEMBERED = 64
+
+
+class Sample(NamedTuple):
+    time: float
+    cut: bool
+    picture: int  # pictures are numbered as they are first chosen; a repeat has an old number
+
+
+class Sampler:
+    """About `rate` samples a second, one of them right after each cut."""
+
+    def __init__(self, rate: float) -> None:
+        self.wants = Pacer(max(GLANCE_RATE, rate)).admits
+        self.pictures = 0
+        self._interval = 1 / rate
+        self._previous: Array | None = None
+        self._changes: deque[float] = deque(maxlen=5)
+        self._known: deque[tuple[int, Array]] = deque(maxlen=REMEMBERED)
+        self._sampled = self._cut = -np.inf
+        self._after_cut = False
+
+    def push(self, time: float, picture: Picture, busy: bool = False) -> Sample | None:
+        """While the model is `busy`, nothing is sampled, but a cut is kept in mind."""
+        small = cv2.resize(picture, THUMBNAIL, interpolation=cv2.INTER_AREA)
+        if self._previous is not None:
+            change = float(cv2.absdiff(small, self._previous).mean())
+            sudden = change > max(CUT_LEVELS, CUT_SURPRISE * max(self._changes, default=np.inf))
+            self._after_cut |= sudden and time - self._cut >= self._interval
+            self._changes.append(change)
+        self._previous = small
+        if busy or (not self._after_cut and time - self._sampled < self._interval - 0.05):
+            return None
+        cut, self._after_cut = self._after_cut, False
+        self._sampled, self._cut = time, time if cut else self._cut
+        for number, known in self._known:
+            if cv2.absdiff(small, known).max() <= SAME_LEVELS:
+                return Sample(time, cut, number)
+        self._known.append((self.pictures, small))
+        self.pictures += 1
+        return Sample(time, cut, self.pictures - 1)

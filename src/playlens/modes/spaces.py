@@ -1,0 +1,45 @@
+"""Moving vectors so that what a frame is about outweighs how it is drawn."""
+
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass
+
+import numpy as np
+
+from playlens.base.types import Array, unit
+
+Encode = Callable[[Sequence[str]], Array]
+
+TEMPLATE = "video game screenshot of {}"
+STYLE_DAMPING = 300
+# None of these says what the player faces, so the directions in which they differ are damped.
+STYLES = ["pixel art", "8-bit retro graphics", "realistic 3d graphics", "cartoon style", "anime style", "dark colours", "bright colours", "minimalist flat graphics", "a nintendo 3ds with two screens", "a mobile phone", "a playstation", "a pc indie game", "science fiction", "medieval fantasy", "a modern city", "outer space", "horror", "the wild west", "a japanese rpg", "a shooter", "a platformer", "a strategy game", "a simulation", "low poly graphics", "hand drawn art", "monochrome game boy graphics", "neon graphics", "cute animals", "isometric view", "top-down view", "side view", "blue colours", "green colours", "purple colours", "red colours", "doom", "minecraft", "pokemon", "mario", "zelda"]
+
+
+@dataclass(frozen=True)
+class Space:
+    """Centres vectors, shrinks them along some directions, and gives them unit length again."""
+
+    centre: Array
+    directions: Array  # orthonormal rows
+    shrinkage: Array  # for each direction, from 0 (kept) to 1 (removed)
+
+    def __call__(self, vectors: Array) -> Array:
+        moved = vectors - self.centre
+        return unit(moved - (moved @ self.directions.T * self.shrinkage) @ self.directions)
+
+    @staticmethod
+    def around(centre: Array, styles: Array | None = None) -> "Space":
+        if styles is None:
+            return Space(centre, np.zeros((0, len(centre))), np.zeros(0))
+        _, strengths, directions = np.linalg.svd(styles - styles.mean(axis=0), full_matrices=False)
+        shares = strengths**2 / max((strengths**2).sum(), 1e-12)
+        return Space(centre, directions, 1 - 1 / np.sqrt(1 + STYLE_DAMPING * shares))
+
+
+def encode_looks(phrases: Sequence[str], encode: Encode) -> tuple[Array, Array]:
+    """Vectors of the phrases and of the styles, asked for together so that the model loads once."""
+    framed = [TEMPLATE.format(phrase) for phrase in [*phrases, *STYLES]]
+    plain, in_template, styles = np.split(
+        encode([*phrases, *framed]), [len(phrases), 2 * len(phrases)]
+    )
+    return unit(plain + in_template), styles

@@ -1,0 +1,1 @@
+"""Pretrained models. Each imports its library and loads its weights on first use."""

@@ -1,0 +1,69 @@
+"""A sentence-transformers model, in the place of the paper's skip-thought vectors."""
+
+from collections.abc import Sequence
+from functools import cache, cached_property
+from typing import Any
+
+import numpy as np
+
+from playlens.base import progress
+from playlens.base.types import Array, unit
+from playlens.perception import loading
+from playlens.perception.protocols import cached_vectors
+
+BATCH = 32
+
+
+def load_sentence_model(name: str) -> Any:
+    from sentence_transformers import SentenceTransformer
+
+    options = {"use_safetensors": True}
+    return loading.load(name, SentenceTransformer, device=loading.device(), model_kwargs=options)
+
+
+class Sentences:
+    def __init__(self, name: str) -> None:
+        self.name = name
+        self.fingerprint = loading.fingerprint(name)
+
+    @cached_property
+    def _model(self) -> Any:
+        return load_sentence_model(self.name)
+
+    def encode_texts(self, texts: Sequence[str]) -> Array:
+        return cached_vectors(texts, self.fingerprint, self._encode)
+
+    def _encode(self, texts: list[str]) -> Array:
+        pieces = [(owner, piece) for owner, text in enumerate(texts) for piece in self._fit(text)]
+        pieces.sort(key=lambda pair: len(pair[1]))  # so that a batch needs little padding
+        batches = [pieces[first : first + BATCH] for first in range(0, len(pieces), BATCH)]
+        parts = np.concatenate(
+            [
+                self._model.encode([piece for _, piece in batch], show_progress_bar=False)
+                for batch in progress.track(batches, "Reading texts")
+            ]
+        )
+        vectors = np.zeros((len(texts), parts.shape[1]), np.float32)
+        np.add.at(vectors, [owner for owner, _ in pieces], unit(parts))
+        return unit(vectors)
+
+    def _fit(self, text: str) -> list[str]:
+        """Halve the text until each piece fits the encoder, which would cut it without a word."""
+        if (
+            len(self._model.tokenizer(text, verbose=False)["input_ids"])
+            <= self._model.max_seq_length
+        ):
+            return [text]
+        space = text.find(" ", len(text) // 2, len(text) * 3 // 4)
+        middle = space if space > 0 else len(text) // 2
+        return self._fit(text[:middle]) + self._fit(text[middle:])
+
+
+@cache
+def _shared(name: str, fingerprint: str) -> Sentences:
+    return Sentences(name)
+
+
+def text_encoder(name: str) -> Sentences:
+    """One for each process, unless `adapt` has since rewritten the folder."""
+    return _shared(name, loading.fingerprint(name))

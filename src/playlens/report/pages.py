@@ -1,0 +1,150 @@
+"""The HTML pages. Each holds its own style and script, and asks no server for anything."""
+
+import math
+import os
+from collections.abc import Mapping, Sequence
+from functools import cache
+from pathlib import Path
+from typing import Any
+from urllib.parse import quote
+
+import jinja2
+import numpy as np
+
+from playlens.base.types import WHOLE_FRAME, Array, Region, clock
+from playlens.report.comparison import Change, mean_and_spread
+from playlens.report.media import PREVIEW_FILE, media_names
+from playlens.report.pacing import Pacing, pacing
+from playlens.results import Result
+
+# Okabe and Ito's colours, which colour-blind people can tell apart. Tracks are labelled as well.
+PALETTE = ("#d55e00", "#009e73", "#e6b800", "#56b4e9", "#cc79a7", "#0072b2", "#999999")
+BROWSER_SUFFIXES = (".mp4", ".m4v", ".mov", ".webm")
+MAX_SCORE_POINTS = 20_000
+
+
+@cache
+def _templates() -> jinja2.Environment:
+    environment = jinja2.Environment(
+        loader=jinja2.PackageLoader("playlens.report"),
+        autoescape=True,
+        undefined=jinja2.StrictUndefined,
+        trim_blocks=True,
+        lstrip_blocks=True,
+    )
+    environment.filters |= {"clock": clock, "url": _url, "spread": mean_and_spread}
+    return environment
+
+
+def _url(path: str) -> str:
+    return quote(os.fsencode(path))
+
+
+def _colours(modes: Sequence[str]) -> dict[str, str]:
+    return {mode: PALETTE[index % len(PALETTE)] for index, mode in enumerate(modes)}
+
+
+def report_page(
+    result: Result,
+    folder: Path,
+    files: Sequence[str],
+    area: Region = WHOLE_FRAME,
+    scores: tuple[float, float, Array] | None = None,
+) -> str:
+    """`files` are those that will lie in `folder`; `scores` is a start, a step and the values."""
+    videos = (
+        [{"url": PREVIEW_FILE, "start": result.start, "area": area}]
+        if PREVIEW_FILE in files
+        else []
+    )
+    source = Path(result.location)
+    if source.suffix.lower() in BROWSER_SUFFIXES and source.anchor == folder.resolve().anchor:
+        relative = Path(os.path.relpath(source, folder.resolve())).as_posix()
+        videos.insert(0, {"url": _url(relative), "start": 0, "area": WHOLE_FRAME})
+    curve = None
+    if scores:
+        start, step, values = scores
+        pool = math.ceil(len(values) / MAX_SCORE_POINTS)
+        pooled = np.maximum.reduceat(values, np.arange(0, len(values), pool)).astype(float)
+        curve = {"start": start, "step": step * pool, "values": pooled.round(2).tolist()}
+    colours, paced = _colours(result.mode_names), pacing(result)
+    media = [media_names(rank) for rank in range(1, len(result.anomalies or []) + 1)]
+    data = result.model_dump() | {
+        "start": result.start,
+        "location": result.location,
+        "tracks": list(colours.items()),
+        "videos": videos,
+        "curve": curve,
+    }
+    return (
+        _templates()
+        .get_template("report.html")
+        .render(
+            result=result,
+            name=Path(result.source).name or result.source,
+            data=data,
+            media=[names if names["still"] in files else None for names in media],
+            colours=colours,
+            pacing=paced,
+            map=_transition_map(paced),
+        )
+    )
+
+
+def _transition_map(paced: Pacing) -> dict[str, Any]:
+    """Modes on an ellipse, sized by their share of the time, and a curved arrow for each move."""
+    modes = [mode for mode, share in paced.shares.items() if share]
+    angles = math.pi + np.arange(len(modes)) * 2 * math.pi / max(len(modes), 1)
+    places = dict(
+        zip(modes, np.column_stack([np.cos(angles) * 150, np.sin(angles) * 85]), strict=True)
+    )
+    radii = {mode: 10 + 22 * math.sqrt(paced.shares[mode]) for mode in modes}
+    most, arrows = max(paced.transitions.values(), default=1), []
+    for (origin, target), count in paced.transitions.items():
+        if origin in places and target in places:
+            along = (places[target] - places[origin]) / np.linalg.norm(
+                places[target] - places[origin]
+            )
+            aside = np.array([along[1], -along[0]])
+            start = places[origin] + (along + aside / 3) * radii[origin]
+            end = places[target] + (aside / 3 - along) * (radii[target] + 6)
+            bend = (start + end) / 2 + 26 * aside
+            path = "M{:.0f} {:.0f}Q{:.0f} {:.0f} {:.0f} {:.0f}".format(*start, *bend, *end)
+            label = (bend - 2 * aside).round()
+            arrows.append(
+                {
+                    "path": path,
+                    "label": label,
+                    "count": count,
+                    "width": 1 + 3 * count / most,
+                    "title": f"{origin} → {target}",
+                }
+            )
+    return {
+        "nodes": [(mode, *places[mode].round(), round(radii[mode])) for mode in modes],
+        "arrows": arrows,
+    }
+
+
+def index_page(results: Mapping[str, Result], failures: Sequence[str]) -> str:
+    """`results` are by folder name. Unreadable and partial recordings come first, then the worst."""
+
+    def badness(result: Result) -> tuple[bool, float]:
+        return not result.complete, max((a.score for a in result.anomalies or []), default=0)
+
+    ranked = sorted(results.items(), key=lambda entry: badness(entry[1]), reverse=True)
+    modes = list(dict.fromkeys(mode for result in results.values() for mode in result.mode_names))
+    return (
+        _templates()
+        .get_template("index.html")
+        .render(
+            rows=[(folder, result, pacing(result)) for folder, result in ranked],
+            failures=failures,
+            colours=_colours(modes),
+        )
+    )
+
+
+def comparison_page(old: str, new: str, changes: Sequence[Change], warnings: Sequence[str]) -> str:
+    template = _templates().get_template("comparison.html")
+    return template.render(old=old, new=new, changes=changes, warnings=warnings)

@@ -1,0 +1,1 @@
+"""One module for each function that `playlens` exports and the command line wraps."""

@@ -1,0 +1,122 @@
+"""A method's answers against labelled modes, beside the AEGIM paper's two baselines."""
+
+from dataclasses import dataclass
+
+import numpy as np
+
+from playlens.analysis import Analyser, Plan, percepts_of
+from playlens.base.errors import PlaylensError, collecting
+from playlens.base.types import Array, Paths, clock
+from playlens.footage.labelled import LabelledVideo
+from playlens.interpreter import Interpreter, Percept
+from playlens.modes import rules
+from playlens.modes.measures import Scores, score_answers
+from playlens.modes.modeset import load_modes
+from playlens.modes.segments import STEP, probability
+from playlens.modes.teaching import modes_at, split_modes
+from playlens.tasks.classify import perceive_items
+from playlens.tasks.teach import gather_labelled
+
+MISTAKES = 10
+
+
+@dataclass(frozen=True)
+class Mistake:
+    source: str
+    text: str
+    labelled: list[str]
+    answered: list[str]
+
+
+@dataclass(frozen=True)
+class ModeEvaluation:
+    """A video counts as one item every 0.1 s of labelled time. `mistakes` are the surest first."""
+
+    method: str
+    items: int
+    scores: Scores
+    baselines: dict[str, Scores]
+    mistakes: list[Mistake]
+    warnings: list[str]
+    failures: list[str]
+
+
+@dataclass(frozen=True)
+class _Case:
+    source: str
+    percept: Percept
+    labelled: list[str]
+    scores: Array  # for each mode; it holds above 0.5
+
+
+def evaluate_modes(labelled: Paths, plan: Plan) -> ModeEvaluation:
+    interpreter = Interpreter(load_modes(plan.modes), plan.method, plan.models)
+    names, failures = interpreter.modes, list[str]()
+    data = gather_labelled(labelled, interpreter.mode_set, failures)
+    items, percepts = perceive_items(interpreter, data.items, failures)
+    cases = [
+        _Case(item.source, percept, split_modes(item.modes), scores)
+        for item, percept, scores in zip(
+            items, percepts, probability(interpreter.margins(percepts)), strict=True
+        )
+    ]
+    analyser = Analyser(plan) if data.videos else None
+    for video in data.videos if analyser else ():
+        with collecting(failures):
+            cases += _video_cases(video, analyser, data.warnings)  # type: ignore[arg-type]
+    if not cases:
+        raise PlaylensError("\n".join(failures) or "the labels hold no examples; add some rows")
+    if unknown := sorted({name for case in cases for name in case.labelled} - set(names)):
+        data.warnings.append(f"labels not in the mode set are not scored: {', '.join(unknown)}")
+    truth = np.array([[name in case.labelled for name in names] for case in cases])
+    scores = np.array([case.scores for case in cases])
+    baselines = {
+        "keywords": _keyword_margins(interpreter, [case.percept for case in cases]) > 0,
+        "constant": np.tile(rules.constant(names) > 0, (len(cases), 1)),
+    }
+    mistakes: dict[object, Mistake] = {}
+    for index in np.argsort(-np.abs(scores - truth).max(axis=1), kind="stable"):
+        case, said = cases[index], scores[index] > 0.5
+        if len(mistakes) < MISTAKES and (said != truth[index]).any():
+            answered = [name for name, holds in zip(names, said, strict=True) if holds]
+            text = case.percept.given or case.percept.read
+            # The moments around one sampled frame share its percept, and are one mistake.
+            mistakes.setdefault(
+                id(case.percept), Mistake(case.source, text, case.labelled, answered)
+            )
+    return ModeEvaluation(
+        str(interpreter.method),
+        len(cases),
+        score_answers(truth, scores > 0.5, names),
+        {name: score_answers(truth, answers, names) for name, answers in baselines.items()},
+        list(mistakes.values()),
+        data.warnings,
+        failures,
+    )
+
+
+def _video_cases(video: LabelledVideo, analyser: Analyser, warnings: list[str]) -> list[_Case]:
+    analysis = analyser.run(video.path, analyser.settings(video.path))
+    result, seen = analysis.result, analysis.arrays["modes"]
+    warnings += [f"{video.path}: {warning}" for warning in result.warnings]
+    times = np.arange(result.start + STEP / 2, result.duration, STEP)
+    scores = np.zeros((len(times), len(result.mode_names)))
+    for span in result.modes:
+        during = (times >= span.start) & (times < span.end)
+        scores[during, result.mode_names.index(span.mode)] = max(span.score, 0.501)
+    percepts = percepts_of(seen)
+    rows = seen["rows"][np.maximum(np.searchsorted(seen["times"], times) - 1, 0)]
+    return [
+        _Case(f"{video.path} at {clock(time)}", percepts[row], labelled, own)
+        for time, row, own in zip(times.tolist(), rows, scores, strict=True)
+        if (labelled := modes_at(video.spans, time)) is not None
+    ]
+
+
+def _keyword_margins(interpreter: Interpreter, percepts: list[Percept]) -> Array:
+    """A picture that no route put into words is given its tags."""
+    texts = [f"{percept.read} {percept.given}".strip() for percept in percepts]
+    for index, percept in enumerate(percepts):
+        if percept.vector is not None and not texts[index]:
+            texts[index] = interpreter.tagger.tags(percept.vector[None].astype(np.float32))[0]
+    return interpreter.keyword_margins(texts)
