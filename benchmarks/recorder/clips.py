@@ -72,12 +72,19 @@ def flock_faults(plan: Plan, seconds: float, seed: int, moving_camera: bool) -> 
             yield world.draw(), kind
 
 
-def write_clip(path: Path, frames: Labelled, fps: int, column: str = "kind", crf: int = 23) -> None:
+def write_clip(
+    path: Path,
+    frames: Labelled,
+    fps: int,
+    column: str = "kind",
+    crf: int = 23,
+    preset: str = "veryfast",
+) -> None:
     """Write the video and its table. The table comes last, so it marks a finished clip."""
     path.parent.mkdir(parents=True, exist_ok=True)
     labels = []
     with av.open(path, "w") as container:
-        options = {"crf": str(crf), "preset": "veryfast", "threads": "1"}
+        options = {"crf": str(crf), "preset": preset, "threads": "1"}
         stream = container.add_stream("libx264", fps, options)
         assert isinstance(stream, av.VideoStream)
         for picture, label in frames:

@@ -30,7 +30,7 @@ from playlens.perception.loading import Models
 from playlens.results import Anomaly, ModeSpan, Result
 
 SAMPLE_RATES = {"caption": 0.2, "ocr": 0.5}  # a second; these routes cost seconds a frame
-SAMPLE_RATE = 1.0
+SAMPLE_RATE = 0.8
 BATCH = 8
 
 
@@ -156,7 +156,7 @@ class Analyser:
             }
 
     def settings(self, path: Path | None) -> dict[str, Any]:
-        """Enough to repeat the run, and to tell whether it needs repeating. Live input has no path."""
+        """Enough to repeat the run, and to tell whether to. Live input has no path."""
         settings: dict[str, Any] = {"playlens": VERSION, "reading": asdict(self.options)}
         subtitles = find_subtitles(path) if path and self.interpreter else None
         if path:

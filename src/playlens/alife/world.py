@@ -1,5 +1,7 @@
 """A seeded world, and the true state of each of its steps."""
 
+from typing import Any
+
 import numpy as np
 
 from playlens.alife import rules
@@ -19,7 +21,7 @@ class World:
     def __init__(self, parameters: Parameters, seed: int, random_share: float = 0.0) -> None:
         self._rng = rng = np.random.default_rng(seed)
         size, both = parameters.size, (parameters.rabbit, parameters.wolf)
-        values = parameters.model_dump() | {"random_share": float(random_share)}
+        values: dict[str, Any] = parameters.model_dump() | {"random_share": float(random_share)}
         values |= {name: tuple(getattr(kind, name) for kind in both) for name in values["rabbit"]}
         self._laws = rules.Laws(*(values[name] for name in rules.Laws._fields))
         self.grass = rng.random((size, size))

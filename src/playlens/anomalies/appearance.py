@@ -31,8 +31,9 @@ def describe_cells(picture: Picture) -> Array:
     blocks = np.sort(blocks)
     features = [
         *(blocks[..., rank] / 30 for rank in (1, 16, 32, 47, 62)),
-        *((mean_colour[..., channel] - 128) / 8 for channel in (1, 2)),
-        *(np.log(np.maximum(variance[..., channel], 0) + 4) / 1.2 for channel in (1, 2)),
+        # Compressed, or a vivid wall seen from a new side would outweigh any texture.
+        *(np.arcsinh((mean_colour[..., channel] - 128) / 10) for channel in (1, 2)),
+        *(np.log(np.maximum(variance[..., channel], 0) + 4) / 1.8 for channel in (1, 2)),
     ]
     for image, cell in ((light, CELL), (half, CELL // 2), (quarter, CELL // 4)):
         edges = [np.abs(cv2.filter2D(image, -1, kernel)) for kernel in _EDGE_KERNELS]

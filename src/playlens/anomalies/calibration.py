@@ -5,20 +5,19 @@ from dataclasses import dataclass
 from typing import NamedTuple
 
 import numpy as np
-from scipy.ndimage import maximum_filter1d, median_filter
+from scipy.ndimage import median_filter
 
 from playlens.anomalies.catalogue import Meaning
-from playlens.anomalies.grid import TICK
-from playlens.base.types import Array, runs
+from playlens.base.types import Array
 
 # Running medians, in ticks: a short one for brief faults, a long one for faint ones. Unlike a
 # mean, a median ignores a single odd frame and leaves the edges of an event where they are.
 WINDOWS = (3, 9, 25)
 EPISODE = 40  # ticks; peaks nearer than this are one occurrence
-TICKS_A_SKIPPED_PEAK = 6000  # longer footage has higher peaks by chance alone
+TICKS_A_CHANCE_PEAK = 6000  # longer footage has higher peaks by chance alone
 POLLUTION = 0.01  # the share of training footage that may be faulty
-SUSPECT_RATIO = 1.25
-SUSPECT_BUDGET = 0.03  # of the footage; anything commoner is part of the game
+TICKS_A_FAULT = 15
+TAIL = 1.6
 
 
 class Channel(NamedTuple):
@@ -47,34 +46,27 @@ class Thresholds:
         return score
 
 
-def calibrate(values: Array, meanings: Sequence[Meaning]) -> tuple[Thresholds, Array]:
-    """From (ticks, signals) of held-out footage. Also returns which ticks look like faults.
+def calibrate(values: Array, meanings: Sequence[Meaning]) -> Thresholds:
+    """From (ticks, signals) of held-out footage.
 
-    A first, lenient fit passes over as many peaks as the allowed pollution could make. What stands
-    far above even that is set aside, and the thresholds are fitted to the rest.
+    A threshold lies a margin above the highest peak. But that peak may be a fault, so it counts
+    only up to a multiple of a lower one, which the allowed pollution could not have made.
     """
-    lenient = _fit(values, meanings, skipped=1 + round(POLLUTION * len(values) * TICK / 1.5))
-    score = lenient.score(values)
-    suspect = np.zeros(len(values), bool)
-    stretches = [slice(*run) for run in runs(score > 1) if score[slice(*run)].max() > SUSPECT_RATIO]
-    for stretch in sorted(stretches, key=lambda stretch: -score[stretch].max()):
-        if suspect.sum() + stretch.stop - stretch.start <= SUSPECT_BUDGET * len(values):
-            suspect[stretch] = True
-    suspect = maximum_filter1d(suspect, 7)
-    return _fit(values[~suspect], meanings, len(values) // TICKS_A_SKIPPED_PEAK), suspect
-
-
-def _fit(values: Array, meanings: Sequence[Meaning], skipped: int) -> Thresholds:
     measured = [column[~np.isnan(column)] for column in values.T]
     usual = np.array([np.median(column) if len(column) else 0 for column in measured], np.float32)
     reach = np.full((len(meanings), 2, len(WINDOWS)), np.inf, np.float32)
+    by_chance = len(values) // TICKS_A_CHANCE_PEAK
+    by_faults = 1 + round(POLLUTION * len(values) / TICKS_A_FAULT)
     for signal, window, offsets in _offsets(values, usual, WINDOWS):
         meaning = meanings[signal]
         for side, (sign, reason) in enumerate(((1, meaning.high), (-1, meaning.low))):
             # What was hardly ever measurable in training has no known range.
             if reason and len(measured[signal]) > len(values) / 10:
-                peak = max(_peak(sign * offsets, skipped), 0)
-                reach[signal, side, window] = peak + max(meaning.caution * peak, meaning.floor)
+                peaks = _peaks(sign * offsets, by_faults + 1)
+                credible = TAIL * peaks[-1] + meaning.floor / 2
+                peak = min(peaks[min(by_chance, len(peaks) - 1)], credible)
+                margin = max(meaning.caution * peak, meaning.floor)
+                reach[signal, side, window] = max(peak + margin, meaning.least)
     return Thresholds(usual, reach, np.array(WINDOWS))
 
 
@@ -89,9 +81,11 @@ def _offsets(
             yield signal, window, median_filter(padded, ticks)[ticks:-ticks]
 
 
-def _peak(course: Array, skipped: int) -> float:
-    course = course.copy()
-    for _ in range(min(skipped, len(course) // (4 * EPISODE))):
+def _peaks(course: Array, count: int) -> list[float]:
+    """The highest of separate episodes, highest first; fewer if the footage is short."""
+    course, peaks = course.copy(), []
+    for _ in range(min(count, 1 + len(course) // (4 * EPISODE))):
         top = int(course.argmax())
+        peaks.append(max(float(course[top]), 0))
         course[max(0, top - EPISODE) : top + EPISODE] = -np.inf
-    return float(course.max())
+    return peaks

@@ -12,68 +12,88 @@ class Meaning(NamedTuple):
     Attributes:
         floor: A margin in the signal's own units: less is no fault, however steady the game.
         caution: A margin as a share of that peak's height.
+        rank: Of several signals, the one with the lowest rank explains the event. Up to 0, it
+            does so however weak it is beside the others.
         high, low: The reason given for each side; None leaves a side unwatched.
-        rank: Of several signals, the lowest rank explains the event.
         novelty: Whether it measures unlikeness to the training footage.
+        least: The nearest that the threshold may be to the usual value, whatever the peak.
     """
 
     floor: float
+    caution: float
+    rank: int
     high: str | None
     low: str | None = None
-    rank: int = 5
-    caution: float = 0.6
     novelty: bool = False
+    least: float = 0
 
+
+# A few minutes show a game's motion many times over, but only a few of its scenes. So signals
+# that follow the scenery get the widest margin, and those that saturate get the narrowest.
+TIGHT, USUAL, SCENIC = 0.3, 0.7, 1.3
+VAGUE = 5  # the rank of reasons that say little
 
 MEASURES = {
-    "liveliness": Meaning(0.5, None, "picture stopped changing", rank=0),
-    "change": Meaning(0.3, "picture changes far more than usual", "picture barely changes"),
-    "unevenness": Meaning(0.3, "picture stutters: frames repeat or arrive unevenly", rank=2),
-    "flashing": Meaning(0.1, "brightness flickers", rank=1),
-    "camera_speed": Meaning(0.4, "camera moves far faster than usual"),
-    "camera_jerk": Meaning(0.5, "camera shakes", rank=2),
-    "tear": Meaning(0.15, "picture is torn along a line"),
-    "brightness": Meaning(0.03, "picture is far too bright", "picture is far too dark", rank=2),
-    "contrast": Meaning(0.05, "contrast is far too high", "picture is blank or washed out"),
-    "darkness": Meaning(0.3, "picture is black", rank=0, caution=0),
-    "warmth": Meaning(0.02, "colours are shifted to red", "colours are shifted to blue"),
-    "greenness": Meaning(0.02, "colours are shifted to green", "colours are shifted from green"),
-    "sharpness": Meaning(0.1, "picture is noisy or grainy", "picture is blurred"),
-    "detail": Meaning(0.08, "far more detail than usual", "far less detail than usual"),
-    "crowd": Meaning(0.3, "more agents or objects than usual", "agents or objects have vanished", rank=3),
-    "movers": Meaning(0.3, "more agents move than usual", "fewer agents move than usual"),
-    "idlers": Meaning(1.2, "agents stand still", rank=2),
-    "jumping": Meaning(0.15, "agents jump about or blink", rank=3),
-    "spacing": Meaning(0.1, "agents keep far apart", "agents bunch far closer than usual", rank=3),
-    "crowding": Meaning(0.2, "agents pile up", rank=3),
-    "slow_speed": Meaning(0.1, None, "some agents move far slower than usual", rank=3),
-    "speed": Meaning(0.1, "agents move far too fast", "agents move far too slowly", rank=3),
-    "fast_speed": Meaning(0.1, "some agents move far faster than usual", rank=3),
-    "turning": Meaning(0.2, "agents turn far more than usual", "agents turn far less than usual", rank=2),
-    "acceleration": Meaning(0.2, "agents move jerkily", rank=3),
-    "discord": Meaning(0.2, "agents don't move with their neighbours", "agents move in lockstep"),
-}  # fmt: skip
+    "liveliness": Meaning(0.5, 0.5, 0, None, "picture stopped changing"),
+    "change": Meaning(0.3, USUAL, 5, "picture changes far too much", "picture barely changes"),
+    "unevenness": Meaning(0.3, USUAL, 2, "picture stutters: frames repeat or arrive unevenly"),
+    "flashing": Meaning(0.1, USUAL, 0, "brightness flickers"),
+    "camera_speed": Meaning(0.5, 1.0, 5, "camera moves far faster than usual"),
+    "camera_jerk": Meaning(0.5, USUAL, 2, "camera shakes"),
+    "tear": Meaning(0.2, 0.5, 5, "picture is torn along a line"),
+    "brightness": Meaning(0.03, SCENIC, 2, "picture is far too bright", "picture is far too dark"),
+    "contrast": Meaning(0.1, SCENIC, 5, "contrast is far too high", "picture is washed out"),
+    "darkness": Meaning(0.3, 0, -1, "picture is black"),
+    "warmth": Meaning(0.02, SCENIC, 5, "colours are far too red", "colours are far too blue"),
+    "greenness": Meaning(0.02, SCENIC, 5, "colours are far too green", "colours lack green"),
+    "sharpness": Meaning(0.1, 1.0, 4, "picture is noisy or grainy", "picture is blurred"),
+    "detail": Meaning(0.15, 1.0, 5, "far more detail than usual", "far less detail than usual"),
+    "crowd": Meaning(0.5, 1.0, 3, "more agents or objects than usual", "agents have vanished"),
+    "movers": Meaning(0.5, SCENIC, 5, "more agents move than usual", "fewer agents move"),
+    "idlers": Meaning(2.6, USUAL, 2, "agents stand still"),
+    "jumping": Meaning(0.37, USUAL, 3, "agents jump about or blink"),
+    "spacing": Meaning(0.33, SCENIC, 3, "agents keep far apart", "agents bunch together"),
+    "crowding": Meaning(0.5, SCENIC, 3, "agents pile up"),
+    "slow_speed": Meaning(0.45, USUAL, 3, None, "some agents move far slower than usual"),
+    "speed": Meaning(0.15, USUAL, 3, "agents move far too fast", "agents move far too slowly"),
+    "fast_speed": Meaning(0.15, 0.5, 3, "some agents move far faster than usual"),
+    "turning": Meaning(0.25, 0.4, 2, "agents turn far more than usual"),
+    "acceleration": Meaning(0.28, 0.4, 3, "agents move jerkily"),
+    "discord": Meaning(1.0, USUAL, 5, "agents break from their group", "agents move in lockstep"),
+}
 
 # Maps hold a value for each cell. These need only the frames.
 OBSERVED_MAPS = {
-    "shimmer": Meaning(0.7, "a surface shimmers or flickers", rank=4),
-    "popping": Meaning(0.3, "something pops in and out"),
-    "blinking": Meaning(0.7, "something blinks from frame to frame", rank=4),
-    "shaking": Meaning(0.3, "part of the picture shakes"),
-    "pinned": Meaning(0.7, "part of the picture stays put while the rest moves"),
+    "shimmer": Meaning(1.2, USUAL, 4, "a surface shimmers or flickers"),
+    "popping": Meaning(0.8, 1.2, 5, "something pops in and out"),
+    "blinking": Meaning(0.55, 0.6, 4, "something blinks from frame to frame"),
+    "shaking": Meaning(0.25, 0.55, 5, "part of the picture shakes"),
+    "pinned": Meaning(0.7, USUAL, 5, "part of the picture stays put while the rest moves"),
 }
 # Beside those, the critic reads these, which raise no alarm themselves.
 FLOW_MAPS = (*OBSERVED_MAPS, "speed", "change_before", "change_after", "change_across")
-# These compare the frames with the training footage.
+# These compare the frames with the training footage. Their held-out peaks come from a part of it,
+# so they overstate what the whole model will see, and a narrow margin is enough.
 LEARNED_MAPS = {
-    "colour": Meaning(1.0, "colours that the good footage doesn't have", rank=1, novelty=True),
-    "texture": Meaning(0.3, "a texture or shape that the good footage doesn't have", rank=4, novelty=True),
-    "place": Meaning(0.3, "part of the screen, such as the HUD, is missing or changed", rank=4, novelty=True),
-    "damage": Meaning(2.0, "part of the picture looks wrongly drawn"),
-}  # fmt: skip
+    "colour": Meaning(1.3, TIGHT, 1, "colours that good footage doesn't have", novelty=True),
+    "texture": Meaning(0.3, 0.4, 4, "a texture that good footage doesn't have", novelty=True),
+    "place": Meaning(0.5, 0.6, 4, "the HUD or the layout of the screen is wrong", novelty=True),
+    "damage": Meaning(1.0, 0.2, 5, "part of the picture looks wrongly drawn", least=4.5),
+}
 MAPS = OBSERVED_MAPS | LEARNED_MAPS
 
-# Each map gives its highest mean over a patch of this many rows and columns; None is all.
-PATCHES = {"spot": (1, 1), "patch": (2, 2), "area": (4, 4), "strip": (1, 8), "whole": None}
+# Each map gives its highest mean over a patch of this many rows and columns, and a share of its
+# floor: a mean over more cells is steadier.
+PATCHES: dict[str, tuple[tuple[int, int] | None, float]] = {
+    "spot": ((1, 1), 1.6),
+    "patch": ((2, 2), 1.25),
+    "area": ((4, 4), 0.9),
+    "strip": ((1, 8), 0.9),
+    "whole": (None, 0.7),
+}
 
-SIGNALS = MEASURES | {f"{name}/{patch}": MAPS[name] for name in MAPS for patch in PATCHES}
+SIGNALS = MEASURES | {
+    f"{name}/{patch}": meaning._replace(floor=meaning.floor * share, least=meaning.least * share)
+    for name, meaning in MAPS.items()
+    for patch, (_, share) in PATCHES.items()
+}

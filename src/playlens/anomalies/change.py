@@ -52,7 +52,7 @@ class Flow:
         for other, small_other in ((before, small[0]), (after, small[2])):
             flow = 2 * self._estimator.calc(small[1], small_other, None)  # type: ignore[call-overload]
             places = cv2.resize(flow, self._size) + self._pixels
-            warped = cv2.remap(other, places, None, cv2.INTER_LINEAR, None, cv2.BORDER_REPLICATE)  # type: ignore[call-overload]
+            warped = cv2.remap(other, places, None, cv2.INTER_LINEAR, None, cv2.BORDER_REPLICATE)
             # An overlay stays put whatever the flow around it does.
             errors.append(np.minimum(cv2.absdiff(now, warped), cv2.absdiff(now, other)))
             cell_flows.append(cell_means(flow, CELL // 2))
@@ -62,7 +62,7 @@ class Flow:
         speed = np.linalg.norm(cell_flows[1] - cell_flows[0], axis=2) / 2
         allowance = 2 + cell_means(np.abs(cv2.Laplacian(now, cv2.CV_16S))) / 4 + speed / 2
         ahead = np.roll(after, np.round(-shifts[1][::-1]).astype(int).tolist(), axis=(0, 1))
-        held = cv2.subtract(cv2.absdiff(now, ahead), cv2.multiply(cv2.absdiff(before, after), 4))  # type: ignore[call-overload]
+        held = cv2.subtract(cv2.absdiff(now, ahead), cv2.multiply(cv2.absdiff(before, after), 4))
         there_and_back = cv2.subtract(
             np.minimum(cv2.absdiff(now, before), cv2.absdiff(now, after)),
             cv2.absdiff(before, after),

@@ -22,7 +22,7 @@ DAMAGED_SHARE = 0.3  # of a cell's pixels
 
 
 def cell_features(cells: Array, maps: Array) -> Array:
-    """Each cell with its neighbourhood, its frame and its place: (ticks, rows, columns, features)."""
+    """Each cell with its neighbours, frame and place: (ticks, rows, columns, features)."""
     own = np.concatenate(
         [cells, np.nan_to_num(maps).transpose(0, 2, 3, 1)], axis=3, dtype=np.float32
     )

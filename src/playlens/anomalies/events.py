@@ -7,14 +7,15 @@ import numpy as np
 from scipy.ndimage import percentile_filter
 
 from playlens.anomalies.calibration import Channel, Thresholds
-from playlens.anomalies.catalogue import Meaning
+from playlens.anomalies.catalogue import VAGUE, Meaning
 from playlens.base.types import Array, Region, runs
 
 RELEASE = 0.75  # an alarm lasts for as long as its signal stays above this share of the threshold
+PLAIN = 1.5  # thresholds
 MERGE_GAP = 10  # ticks
 RIVAL = 0.4  # a signal this strong beside the strongest may give the reason
 UNFAMILIAR_TICKS = 300
-UNFAMILIAR_LEVEL = 0.6
+UNFAMILIAR_LEVEL = 0.75
 UNFAMILIAR = "this doesn't resemble the training footage (another game, level or screen?)"
 
 
@@ -44,7 +45,7 @@ def find_events(
     """
     meanings = list(signals.values())
     score, novelty = np.zeros((2, len(values)), np.float32)
-    flagged = np.zeros(len(values), bool)
+    stretches: list[tuple[int, float, int, int]] = []
     alarms: list[tuple[int, float, Channel]] = []  # the tick and the height of each peak
     for channel, ratio in thresholds.ratios(values):
         ratio = ratio * np.broadcast_to(gain, values.shape)[:, channel.signal]
@@ -53,10 +54,11 @@ def find_events(
             np.maximum(novelty, ratio, out=novelty)
         for first, last in runs(ratio > RELEASE) if ratio.max() > 1 else ():
             if (height := float(ratio[first:last].max())) > 1:
-                flagged[first:last] = True
+                stretches.append((thresholds.windows[channel.window], height, first, last))
                 # A running median is flat on top, and the middle of that is surest to be inside.
                 top = np.flatnonzero(ratio[first:last] >= 0.95 * height)
                 alarms.append((first + int(top[len(top) // 2]), height, channel))
+    flagged = _flagged(stretches, len(values))
     unfamiliar = _unfamiliar(novelty, flagged)
     events = []
     for first, last in _merged(flagged | unfamiliar, MERGE_GAP):
@@ -69,6 +71,22 @@ def find_events(
             reason, region = f"{UNFAMILIAR}; {reason}", None
         events.append(Event(first, last, peak, height, reason, region))
     return events, score
+
+
+def _flagged(stretches: list[tuple[int, float, int, int]], ticks: int) -> Array:
+    """From each alarm's window, height, first and last tick.
+
+    A plain fault tips a long window too, for up to half that window on each side. Such an echo
+    may join the pieces that shorter windows saw, but must not blur the fault's times.
+    """
+    flagged, plain = np.zeros((2, ticks), bool)
+    for window, height, first, last in sorted(stretches):
+        seen = first + np.flatnonzero(plain[first:last])
+        if len(seen) and max(seen[0] - first, last - 1 - seen[-1]) <= window // 2:
+            first, last = seen[0], seen[-1] + 1
+        flagged[first:last] = True
+        plain[first:last] |= height > PLAIN
+    return flagged
 
 
 def _merged(flags: Array, gap: int) -> list[tuple[int, int]]:
@@ -99,8 +117,8 @@ def _explain(
 ) -> tuple[int, str, Region | None]:
     """A fault sets off many signals; of the strong ones, the most specific says the most."""
     names, meanings = list(signals), list(signals.values())
-    strongest = max(height for _, height, _ in alarms)
-    rivals = [a for a in alarms if a[1] >= RIVAL * strongest or meanings[a[2].signal].rank == 0]
+    strongest = max((a[1] for a in alarms if meanings[a[2].signal].rank < VAGUE), default=0)
+    rivals = [a for a in alarms if a[1] >= RIVAL * strongest or meanings[a[2].signal].rank <= 0]
     rivals.sort(key=lambda alarm: (meanings[alarm[2].signal].rank, -alarm[1]))
     tick, _, channel = rivals[0]
     meaning = meanings[channel.signal]

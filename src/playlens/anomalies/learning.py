@@ -5,7 +5,7 @@ from typing import TypeVar
 
 import numpy as np
 
-from playlens.anomalies.calibration import calibrate
+from playlens.anomalies.calibration import Thresholds, calibrate
 from playlens.anomalies.catalogue import SIGNALS
 from playlens.anomalies.critic import Critic, cell_features, surrogate_rows
 from playlens.anomalies.default import BLOCK, Archive, DefaultDetector
@@ -22,6 +22,7 @@ from playlens.base.types import Array, Picture, Span, runs
 Part = TypeVar("Part")
 
 FOLDS = 4
+SUSPECT_SHARE = 0.03  # whatever is commoner than this is part of the game
 # Cells that the critic learns from: in all, and at most from one block.
 USUAL_CELLS, HARD_CELLS, FAULTY_CELLS = 60_000, 40_000, 50_000
 CELLS_A_BLOCK = 1200
@@ -84,7 +85,8 @@ class DefaultLearner:
             scored = [read_signals(ticks, rest, [critics[number]])[0] for ticks in ticks_of(fold)]
             held_out.append(np.concatenate(scored).astype(np.float16))
         held_out += [detector.archive.held_out for detector in earlier]
-        thresholds, suspect = calibrate(np.concatenate(held_out), list(SIGNALS.values()))
+        thresholds = calibrate(np.concatenate(held_out), list(SIGNALS.values()))
+        suspect = _suspects(np.concatenate(held_out), thresholds)
 
         suspects, first = [], 0
         for number, fold in enumerate(folds):
@@ -139,7 +141,8 @@ class DefaultLearner:
             faulty.append(self._earlier.archive.faulty_cells)
         critics = [
             Critic.train(
-                *(np.concatenate(_without(rows, number)) for rows in (good, faulty)),
+                np.concatenate(_without(good, number)),
+                np.concatenate(_without(faulty, number)),
                 self._seed + number,
             )
             for number in progress.track(range(len(folds)), "Training the critic")
@@ -157,12 +160,20 @@ def _without(parts: Sequence[Part], index: int) -> list[Part]:
     return [*parts[:index], *parts[index + 1 :]]
 
 
+def _suspects(values: Array, thresholds: Thresholds) -> Array:
+    """The ticks of the training footage's own alarms, worst first, while they stay rare."""
+    suspect = np.zeros(len(values), bool)
+    events, _ = find_events(values, None, thresholds, SIGNALS)
+    for event in sorted(events, key=lambda event: -event.score):
+        if suspect.sum() + event.last - event.first <= SUSPECT_SHARE * len(values):
+            suspect[max(0, event.first - 2) : event.last + 2] = True
+    return suspect
+
+
 def _count_false_alarms(held_out: list[Array]) -> int:
     """Each fold against thresholds from the others, so no footage vouches for itself."""
     count = 0
     for number, values in enumerate(held_out):
-        thresholds, _ = calibrate(
-            np.concatenate(_without(held_out, number)), list(SIGNALS.values())
-        )
+        thresholds = calibrate(np.concatenate(_without(held_out, number)), list(SIGNALS.values()))
         count += len(find_events(values, None, thresholds, SIGNALS)[0])
     return count

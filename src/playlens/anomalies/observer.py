@@ -65,7 +65,7 @@ class Observer:
         """
         if self.start is None:
             self.start = time
-        ticks = []
+        ticks: list[Ticks] = []
         frozen = not after_drop and time - self._time > max(LONGEST_FRAME, 2.5 / self._rate)
         while self._greys and time >= self.start + (self._count + 1) * TICK - 1e-4:
             if after_drop or (frozen and ticks):

@@ -19,7 +19,7 @@ def read_signals(ticks: Ticks, memory: Memory, critics: Sequence[Critic]) -> tup
     # How sure the critic is that a cell is fine says nothing, and would hide a damaged neighbour.
     damage = np.where(np.isnan(ticks.maps[:, 0]), np.nan, np.logaddexp(0, verdict))
     maps = np.concatenate([memory.maps(ticks), damage[:, None]], axis=1, dtype=np.float32)
-    peaks = [_patch_means(maps, patch).max(axis=(2, 3)) for patch in PATCHES.values()]
+    peaks = [_patch_means(maps, patch).max(axis=(2, 3)) for patch, _ in PATCHES.values()]
     values = np.concatenate([ticks.measures, np.stack(peaks, axis=2).reshape(len(ticks), -1)], 1)
     return values, np.concatenate([ticks.boxes, hot_boxes(maps)], axis=1)
 

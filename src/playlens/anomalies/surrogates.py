@@ -16,7 +16,7 @@ VISIBLE = 12  # levels by which a pixel must change to count as damaged
 
 
 def corrupt(pictures: Sequence[Picture], rng: np.random.Generator) -> tuple[list[Picture], Array]:
-    """Spoil the last three of some consecutive frames. Also returns where the middle one differs."""
+    """Spoil the last three of some consecutive frames. Also says where the middle one shows it."""
     frames = pictures[-3:]
     painters = (
         _flat,
@@ -59,7 +59,7 @@ def _region(picture: Picture, rng: np.random.Generator) -> Array:
     elif kind < 0.24:
         mask[slice(*np.sort(rng.integers(-height // 3, height * 4 // 3, 2).clip(0, height)))] = 1
     elif kind < 0.45:
-        corners = centre + [[-1], [1]] * rng.uniform(0.4, 1.2, 2) * reach
+        corners = centre + np.array([[-1], [1]]) * rng.uniform(0.4, 1.2, 2) * reach
         cv2.rectangle(mask, *corners.astype(int).tolist(), (1,), -1)  # type: ignore[call-overload]
     elif kind < 0.7:
         corners = centre + rng.normal(0, 1.3 * reach, (int(rng.integers(3, 8)), 2))
@@ -67,7 +67,7 @@ def _region(picture: Picture, rng: np.random.Generator) -> Array:
     else:  # follows the picture's own shapes, as a fault in one object or surface does
         smooth = cv2.blur(picture[..., rng.integers(3)], (7, 7))
         mask[:] = (smooth > np.quantile(smooth[::4, ::4], rng.uniform(0.3, 0.7))) ^ (kind < 0.85)
-        mask &= cv2.circle(
+        mask[:] = mask * cv2.circle(
             np.zeros_like(mask), centre.astype(int).tolist(), int(2 * reach), (1,), -1
         )
     return mask
@@ -92,7 +92,7 @@ def _pattern(pictures: Sequence[Picture], rng: np.random.Generator) -> Paint:
     tile = (tile * _colour(rng) + (1 - tile) * _colour(rng)).astype(np.uint8)
     tile = cv2.resize(tile, None, fx=6, fy=6, interpolation=cv2.INTER_NEAREST)
     angle = rng.uniform(0, 180) if rng.random() < 0.5 else rng.normal(90, 8)
-    placing = cv2.getRotationMatrix2D((0, 0), angle, float(np.exp(rng.uniform(-1.3, 1.5))))
+    placing: Array = cv2.getRotationMatrix2D((0, 0), angle, float(np.exp(rng.uniform(-1.3, 1.5))))
     velocity, restless = rng.normal(0, 2, 2), rng.choice([0, 0, 10])
 
     def paint(frame: Picture) -> Picture:

@@ -26,7 +26,7 @@ SPLITS = (0.55, 0.7, 0.85)  # where training, validation and threshold footage e
 QUANTILE = 0.995
 NEAR_CHANCE = 0.6
 SETTLING = 3  # decay times until the average no longer shows that it has just begun
-SIGNALS = {"error": Meaning(0, "the VAE can't reconstruct this picture")}
+SIGNALS = {"error": Meaning(0, 0, 0, "the VAE can't reconstruct this picture")}
 
 
 class Averager:

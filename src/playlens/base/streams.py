@@ -13,7 +13,8 @@ class Pacer:
     def admits(self, time: float) -> bool:
         if time < self._due - 0.3 * self._step:  # containers round their timestamps
             return False
-        self._due = max(self._due + self._step, time + 0.5 * self._step)
+        on_time = time - self._due < 0.9 * self._step
+        self._due = (self._due if on_time else time) + self._step
         return True
 
 

@@ -78,7 +78,8 @@ def evaluate(
     else:
         say(f"Events found: {done.found} of {len(done.events)}")
         say(
-            f"False alarms: {done.false_alarms} in {clock(done.seconds)}, {done.false_alarms_per_hour:.1f} an hour"
+            f"False alarms: {done.false_alarms} in {clock(done.seconds)}, "
+            f"{done.false_alarms_per_hour:.1f} an hour"
         )
         for name, value in (
             ("Precision", done.precision),

@@ -129,7 +129,8 @@ def evaluate(
 ) -> None:
     """Score a method on labelled modes, beside the keyword and constant baselines."""
     done = playlens.evaluate(
-        "modes", labelled, modes=modes, method=method, reading=o.reading(crop, ignore, start, end, fps),
+        "modes", labelled, modes=modes, method=method,
+        reading=o.reading(crop, ignore, start, end, fps),
         models=Models(image_model, text_model, caption_model),
     )  # fmt: skip
     if as_json:

@@ -75,12 +75,12 @@ def _summarise(done: "Analyzed", fail_on_anomaly: bool) -> None:
         say(f"{result.source} ({clock(result.duration)}): {', '.join(parts) or 'no mode'}")
         for anomaly in (result.anomalies or [])[:ANOMALIES_SHOWN]:
             say(
-                f"  {clock(anomaly.start)}-{clock(anomaly.end)}  {anomaly.score:5.1f}  {anomaly.reason}"
+                f"  {clock(anomaly.start)}-{clock(anomaly.end)}  "
+                f"{anomaly.score:5.1f}  {anomaly.reason}"
             )
     if done.results:
-        say(
-            f"Report: {done.reports[0] if len(done.results) == 1 and not done.failures else done.index}"
-        )
+        alone = len(done.results) == 1 and not done.failures
+        say(f"Report: {done.reports[0] if alone else done.index}")
     _conclude(done, fail_on_anomaly)
 
 
@@ -113,7 +113,7 @@ def watch(
     text_model: o.TextModel = o.DEFAULT.text,
     caption_model: o.CaptionModel = o.DEFAULT.caption,
 ) -> None:
-    """Print mode changes and anomalies as JSON lines while a game runs. Ctrl-C writes the report."""
+    """Print mode changes and anomalies as JSON lines as a game runs. Ctrl-C ends it."""
     stop = threading.Event()
 
     def stop_gently(number: int, frame: object) -> None:

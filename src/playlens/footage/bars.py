@@ -7,6 +7,7 @@ import numpy as np
 from playlens.base.types import WHOLE_FRAME, Array, Picture, Region
 
 BLACK = 12  # the most that a bar's line averages, given compression noise
+SMEAR = 4  # lines
 THINNEST_BAR = 0.01
 LIT_EDGE_SHARE = 0.3
 
@@ -34,7 +35,12 @@ def _between_bars(brightest: Array) -> tuple[float, float]:
     lit = np.flatnonzero((brightest.mean(axis=1) > BLACK) | (brightest.max(axis=1) > 6 * BLACK))
     if len(lit) < lines / 4:
         return 0, 1
-    first, last = int(lit[0]), int(lit[-1])
+    # Compression smears some of the picture's colour into the bars.
+    levels = brightest.mean(axis=1)
+    first, last = (
+        int(edge[np.argmax(levels[edge] >= levels[edge].max() / 2)])
+        for edge in (lit[:SMEAR], lit[::-1][:SMEAR])
+    )
     before, after = first / lines, (lines - 1 - last) / lines
     # A dark sky is not a bar: bars come in equal pairs, and end at a straight lit edge.
     paired = min(before, after) >= THINNEST_BAR and abs(before - after) < 0.02

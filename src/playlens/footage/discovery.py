@@ -10,10 +10,14 @@ from playlens.base.errors import PlaylensError, collecting
 from playlens.base.files import reading
 from playlens.base.types import Paths, as_paths
 
-VIDEO_SUFFIXES = frozenset(
-    [".3gp", ".asf", ".avi", ".f4v", ".flv", ".gif", ".h264", ".h265", ".hevc", ".ivf", ".m2ts", ".m2v", ".m4v", ".mkv", ".mov", ".mp4", ".mpeg", ".mpg", ".mts", ".mxf", ".nut", ".ogv", ".ts", ".vob", ".webm", ".wmv", ".y4m"]
+VIDEO_SUFFIXES = frozenset({
+    ".3gp", ".asf", ".avi", ".f4v", ".flv", ".gif", ".h264", ".h265", ".hevc", ".ivf", ".m2ts",
+    ".m2v", ".m4v", ".mkv", ".mov", ".mp4", ".mpeg", ".mpg", ".mts", ".mxf", ".nut", ".ogv", ".ts",
+    ".vob", ".webm", ".wmv", ".y4m",
+})  # fmt: skip
+IMAGE_SUFFIXES = frozenset(
+    {".avif", ".bmp", ".jpeg", ".jpg", ".png", ".ppm", ".tga", ".tif", ".tiff", ".webp"}
 )
-IMAGE_SUFFIXES = frozenset([".avif", ".bmp", ".jpeg", ".jpg", ".png", ".ppm", ".tga", ".tif", ".tiff", ".webp"])
 
 
 def children(folder: Path) -> list[Path]:

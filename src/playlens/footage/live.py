@@ -111,7 +111,7 @@ class LiveSource:
             with mss.MSS() as screen:
                 if monitor >= len(screen.monitors):
                     raise PlaylensError(
-                        f"{self._name}: there are {len(screen.monitors) - 1} monitors; choose one of them"
+                        f"{self._name}: no such monitor; give 1 to {len(screen.monitors) - 1}"
                     )
                 began, previous = time.monotonic(), 0.0
                 while True:

@@ -61,7 +61,7 @@ class Row:
 
 
 def read_table(path: Path, *layouts: Sequence[str]) -> list[Row]:
-    """The rows of a table that has all the columns of one of the layouts; blank rows are skipped."""
+    """The rows of a table that has all the columns of one of the layouts, less blank ones."""
     text = read_text(path)
     rows = (
         _json_rows(path, text, layouts)

@@ -13,6 +13,7 @@ from playlens.base.files import reading
 from playlens.base.types import Picture
 from playlens.footage.filters import Converter, Timed, deinterlaced
 from playlens.footage.options import check_size
+from playlens.footage.tables import parse_time
 
 HEADER_SLACK = 0.5  # seconds by which a whole file may fall short of its header
 MATROSKA_OVERHEAD = 128  # bytes of framing between two packets, at most
@@ -36,8 +37,9 @@ def main_stream(container: InputContainer, source: object) -> av.VideoStream:
         raise PlaylensError(f"{source}: has no video that can be decoded; give a screen recording")
 
     def rank(stream: av.VideoStream) -> tuple[bool, int]:
-        brief = stream.duration and stream.duration * (stream.time_base or 0) * av.time_base
-        is_still = stream.frames == 1 or bool(brief and brief < (container.duration or 0) / 100)
+        seconds = float((stream.duration or 0) * (stream.time_base or 0))
+        seconds = seconds or parse_time(stream.metadata.get("DURATION", "")) or 0  # Matroska's way
+        is_still = stream.frames == 1 or 0 < seconds < (container.duration or 0) / av.time_base / 10
         return not is_still, stream.width * stream.height
 
     stream = max(streams, key=rank)
@@ -59,7 +61,9 @@ class Video:
             if container.format.name == "avi":  # FFmpeg shortens a cut AVI's duration to fit
                 self.header_seconds = float(stream.frames * (stream.time_base or 0))
             # Where the clock may restart, only reading from the top gives true times.
-            self.seekable = not container.format.flags & av.format.Flags.ts_discont.value
+            self.seekable = av.format.Flags.ts_discont not in av.format.Flags(
+                container.format.flags
+            )
             first = next(self._decoded(container, stream), None)
             if first is None:
                 raise PlaylensError(f"{path}: no frame can be decoded; export the recording again")
@@ -181,9 +185,9 @@ class Video:
 
     def _cut_short(self, container: InputContainer, last_time: float, last_byte: int) -> bool:
         if container.format.name == "mpegts":
-            return all(container.size % packet_size for packet_size in (188, 192, 204))
+            return all(self.path.stat().st_size % packet_size for packet_size in (188, 192, 204))
         if last_byte and not self.header_seconds:  # streamed Matroska: whole if it ends on a packet
-            return container.size - last_byte > MATROSKA_BLOCK_HEADER
+            return self.path.stat().st_size - last_byte > MATROSKA_BLOCK_HEADER
         return self.seekable and last_time < self.header_seconds - HEADER_SLACK
 
     def _note(self, problem: str) -> None:

@@ -16,8 +16,8 @@ from playlens.modes.taught import TaughtHead
 # How steeply a similarity turns into odds. Pictures and phrases are never very similar.
 PICTURE_SHARPNESS = 30
 TEXT_SHARPNESS = 10
-TEXT_OVERLAP = 0.15  # a text also holds a mode that is this close behind the best one
-TEXT_WEIGHT = 1.0
+TEXT_OVERLAP = 0.3  # a text also holds a mode that is this close behind the best one
+TEXT_WEIGHT = 1.2  # plain words, such as a price list, may overrule the picture
 
 
 @dataclass(frozen=True)
@@ -41,7 +41,10 @@ class Decider:
     def closest(self, vector: Array, count: int = 3) -> list[Example]:
         similarity = self.vectors @ self.space(vector[None])[0]
         best = np.argsort(-similarity)[:count]
-        return [Example(*self.examples[i], round(float(similarity[i]), 3)) for i in best]
+        return [
+            Example(self.examples[i][0], self.examples[i][1], round(float(similarity[i]), 3))
+            for i in best
+        ]
 
 
 def text_decider(modes: ModeSet, rule: str, encode: Encode) -> Decider:

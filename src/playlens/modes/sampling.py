@@ -14,6 +14,8 @@ THUMBNAIL = 32, 18
 CUT_LEVELS = 12  # a cut changes the thumbnail by this much on average...
 CUT_SURPRISE = 2.5  # ...and by this many times the recent change
 SAME_LEVELS = 10  # the most that any thumbnail pixel may differ in a scene that was seen before
+CALM_LEVELS = 6, 50  # a scene whose mean and worst change stay under these can wait...
+PATIENCE = 3  # ...for this many intervals
 REMEMBERED = 64
 
 
@@ -24,7 +26,7 @@ class Sample(NamedTuple):
 
 
 class Sampler:
-    """About `rate` samples a second, one of them right after each cut."""
+    """Up to `rate` samples a second, fewer while little changes, and one right after each cut."""
 
     def __init__(self, rate: float) -> None:
         self.wants = Pacer(max(GLANCE_RATE, rate)).admits
@@ -35,6 +37,7 @@ class Sampler:
         self._known: deque[tuple[int, Array]] = deque(maxlen=REMEMBERED)
         self._sampled = self._cut = -np.inf
         self._after_cut = False
+        self._last_sampled: Array = np.zeros(0)
 
     def push(self, time: float, picture: Picture, busy: bool = False) -> Sample | None:
         """While the model is `busy`, nothing is sampled, but a cut is kept in mind."""
@@ -45,8 +48,12 @@ class Sampler:
             self._after_cut |= sudden and time - self._cut >= self._interval
             self._changes.append(change)
         self._previous = small
-        if busy or (not self._after_cut and time - self._sampled < self._interval - 0.05):
+        waited = (time - self._sampled + 0.05) / self._interval
+        drift = cv2.absdiff(small, self._last_sampled) if waited < PATIENCE else None
+        calm = drift is not None and drift.mean() < CALM_LEVELS[0] and drift.max() < CALM_LEVELS[1]
+        if busy or (not self._after_cut and (waited < 1 or calm)):
             return None
+        self._last_sampled = small
         cut, self._after_cut = self._after_cut, False
         self._sampled, self._cut = time, time if cut else self._cut
         for number, known in self._known:

@@ -10,9 +10,19 @@ from playlens.base.types import Array, unit
 Encode = Callable[[Sequence[str]], Array]
 
 TEMPLATE = "video game screenshot of {}"
-STYLE_DAMPING = 300
+STYLE_DAMPING = 700
 # None of these says what the player faces, so the directions in which they differ are damped.
-STYLES = ["pixel art", "8-bit retro graphics", "realistic 3d graphics", "cartoon style", "anime style", "dark colours", "bright colours", "minimalist flat graphics", "a nintendo 3ds with two screens", "a mobile phone", "a playstation", "a pc indie game", "science fiction", "medieval fantasy", "a modern city", "outer space", "horror", "the wild west", "a japanese rpg", "a shooter", "a platformer", "a strategy game", "a simulation", "low poly graphics", "hand drawn art", "monochrome game boy graphics", "neon graphics", "cute animals", "isometric view", "top-down view", "side view", "blue colours", "green colours", "purple colours", "red colours", "doom", "minecraft", "pokemon", "mario", "zelda"]
+STYLES = (
+    "pixel art", "8-bit retro graphics", "realistic 3d graphics", "cartoon style", "anime style",
+    "dark colours", "bright colours", "minimalist flat graphics",
+    "a nintendo 3ds with two screens", "a mobile phone", "a playstation", "a pc indie game",
+    "science fiction", "medieval fantasy", "a modern city", "outer space", "horror",
+    "the wild west", "a japanese rpg", "a shooter", "a platformer", "a strategy game",
+    "a simulation", "low poly graphics", "hand drawn art", "monochrome game boy graphics",
+    "neon graphics", "cute animals", "isometric view", "top-down view", "side view",
+    "blue colours", "green colours", "purple colours", "red colours", "doom", "minecraft",
+    "pokemon", "mario", "zelda",
+)  # fmt: skip
 
 
 @dataclass(frozen=True)

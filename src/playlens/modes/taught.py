@@ -10,7 +10,7 @@ from playlens.modes.rules import NEVER
 
 # Cosine distances between SigLIP vectors: other levels of a game lie within about 0.1 of its
 # examples, and other games beyond 0.2.
-SAME_GAME = 0.12
+SAME_GAME, OTHER_GAME = 0.12, 0.22
 SAME_SCENE = 0.025, 0.06  # the range allowed for the examples' own spacing
 LEAST_TRUST = 0.3
 
@@ -53,7 +53,9 @@ class TaughtHead:
         covered = self._members[self._taught].any(axis=0)
         # A mode without sentences has only its examples to go by, however varied they are.
         self._game = (
-            SAME_GAME if np.all(described, where=covered) else max(SAME_GAME, 1.5 * spacing)
+            SAME_GAME
+            if np.all(described, where=covered)
+            else min(max(SAME_GAME, 1.5 * spacing), OTHER_GAME)
         )
         # "combat", taught on fights, takes over from whatever the sentences call those pictures.
         beliefs = softmax(prior(vectors), axis=1)

@@ -56,8 +56,9 @@ def precision() -> Any:
 @contextmanager
 def _explained(name: str) -> Iterator[None]:
     from huggingface_hub import constants
+    from huggingface_hub.utils import logging as hub_logging
 
-    hub_log = logging.getLogger("huggingface_hub")
+    hub_log = hub_logging.get_logger("huggingface_hub")
     level = hub_log.level
     hub_log.setLevel(logging.CRITICAL)  # it logs every retry
     try:
@@ -73,9 +74,8 @@ def _explained(name: str) -> Iterator[None]:
             remedy = f"check the network, or delete {folder} to download it again"
         else:
             remedy = "check its name and the network, or give a folder that holds the model"
-        raise PlaylensError(
-            f"{name}: the model can't be loaded ({first_line(error)[:150]}); {remedy}"
-        ) from error
+        cause = first_line(error).partition(". ")[0][:200]
+        raise PlaylensError(f"{name}: the model can't be loaded ({cause}); {remedy}") from error
     finally:
         hub_log.setLevel(level)
 

@@ -34,7 +34,7 @@ class Siglip:
 
         size = (self._vision.config.image_size,) * 2
         squares = [Image.fromarray(p).resize(size, Image.Resampling.BILINEAR) for p in pictures]
-        pixels = torch.from_numpy(np.stack(squares)).to(loading.device()).permute(0, 3, 1, 2)
+        pixels = torch.from_numpy(np.array(squares)).to(loading.device()).permute(0, 3, 1, 2)
         with torch.inference_mode():
             output = self._vision(pixel_values=(pixels / 127.5 - 1).to(loading.precision()))
         return unit(output.pooler_output.float().cpu().numpy())

@@ -127,7 +127,7 @@ def _transition_map(paced: Pacing) -> dict[str, Any]:
 
 
 def index_page(results: Mapping[str, Result], failures: Sequence[str]) -> str:
-    """`results` are by folder name. Unreadable and partial recordings come first, then the worst."""
+    """`results` are by folder name. Failed and partial ones come first, then the worst."""
 
     def badness(result: Result) -> tuple[bool, float]:
         return not result.complete, max((a.score for a in result.anomalies or []), default=0)

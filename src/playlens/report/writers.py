@@ -46,7 +46,8 @@ def modes_vtt(result: Result) -> str:
         return f"{minutes // 60:02}:{minutes % 60:02}:{milliseconds / 1000:06.3f}"
 
     cues = [
-        f"{stamp(span.start)} --> {stamp(span.end)}\n{html.escape(' '.join(span.mode.split()), False)}\n"
+        f"{stamp(span.start)} --> {stamp(span.end)}\n"
+        f"{html.escape(' '.join(span.mode.split()), False)}\n"
         for span in result.modes
     ]
     return "\n".join(["WEBVTT\n", *cues])

@@ -53,7 +53,7 @@ def adapt(
     """Write an encoder folder for `--text-model`, and measure whether it is any better.
 
     Args:
-        corpus: Manuals and dialogue: text files, subtitles, tables with a `text` column, or folders.
+        corpus: Manuals and dialogue: text files, subtitles, tables of `text`, or folders.
         labelled: Tables of `text,modes` to score the modes on, before and after.
         steps: Batches to train on; by default one pass, up to 300.
     """

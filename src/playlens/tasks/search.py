@@ -53,7 +53,7 @@ def search(
             vector = encoder.encode_pictures([example])
             space = Space.around(np.zeros_like(vector[0]) if typical is None else typical)
             return space, space(vector)[0]
-        (wanted, anything), styles = encode_looks([str(query), ANY_MOMENT], encoder.encode_texts)
+        (wanted, anything), _ = encode_looks([str(query), ANY_MOMENT], encoder.encode_texts)
         space = Space.around(np.zeros_like(wanted) if typical is None else typical)
         return space, unit(wanted - anything / 2)
 

@@ -1,0 +1,1 @@
+"""The experiment of Soares and Bulitko, in our own predator-prey world."""

@@ -1,0 +1,23 @@
+"""What the benchmarks share: steps that survive an interruption, and Markdown tables."""
+
+import json
+from collections.abc import Callable, Iterable, Sequence
+from pathlib import Path
+from typing import Any
+
+from playlens.base.files import write_file
+
+
+def remembered(path: Path, compute: Callable[[], Any]) -> Any:
+    """The JSON that `compute` gives, kept in `path`, so that a rerun resumes."""
+    if not path.exists():
+        path.parent.mkdir(parents=True, exist_ok=True)
+        write_file(path, json.dumps(compute()))
+    return json.loads(path.read_text())
+
+
+def print_table(header: Sequence[str], rows: Iterable[Sequence[object]]) -> None:
+    for row in (header, ["---"] * len(header), *rows):
+        cells = (f"{cell:.3f}" if isinstance(cell, float) else str(cell) for cell in row)
+        print("| " + " | ".join(cells) + " |", flush=True)
+    print()

@@ -1,0 +1,215 @@
+"""Speed and memory beside a peer: `python -m benchmarks.speed DATA WORK [PART...]`.
+
+Every figure is a whole process with no cached frames. Run nothing else meanwhile. A rerun resumes.
+"""
+
+import argparse
+import itertools
+import os
+import shutil
+import subprocess
+import sys
+import tempfile
+import time
+from collections.abc import Sequence
+from pathlib import Path
+
+import av
+import numpy as np
+
+import playlens
+from benchmarks import peers
+from benchmarks.common import print_table, remembered
+from playlens.base.types import unit
+from playlens.footage.labelled import Labelled, read_labelled
+from playlens.interpreter import Interpreter, Percept
+from playlens.modes.measures import score_answers
+from playlens.modes.modeset import load_modes
+from playlens.modes.teaching import modes_at
+
+Row = list[object]
+
+
+class Bench:
+    def __init__(self, data: Path, work: Path, minutes: float) -> None:
+        self.work, self.minutes = work, minutes
+        self.labelled = sorted(data.glob("doom-modes/test/*.mp4"))
+        self.glitches = sorted(data.glob("doom-glitches/test/*.mp4"))
+        self.good = sorted(data.glob("doom-glitches/normal/*.mp4"))
+        self.phrases = work / "phrases"  # a cache that holds the mode phrases, and no frames
+
+    def run(self, *command: object, cache: Path | None = None) -> tuple[float, float]:
+        """Seconds, and peak gigabytes."""
+        with tempfile.TemporaryDirectory() as scratch:
+            if cache is None:
+                cache = Path(shutil.copytree(self.phrases, Path(scratch, "cache")))
+            words = [str(word).replace("{}", scratch) for word in command]
+            began = time.monotonic()
+            process = subprocess.Popen(
+                [sys.executable, "-m", *words],
+                env=os.environ | {"PLAYLENS_CACHE": str(cache)},
+                stdout=subprocess.DEVNULL,
+            )
+            _, status, usage = os.wait4(process.pid, 0)
+            if status:
+                raise SystemExit(f"failed: {words}")
+            return time.monotonic() - began, usage.ru_maxrss / 2**20
+
+    def analyze(
+        self, videos: Sequence[Path], *options: object, cache: Path | None = None
+    ) -> tuple[float, float]:
+        return self.run("playlens", "analyze", *videos, "-o", "{}/out", *options, cache=cache)
+
+    def prepare(self) -> None:
+        if not self.phrases.exists():
+            self.analyze(self.labelled[:1], "--end", 0.1, cache=self.phrases)
+        if not self.normal.exists():
+            playlens.learn(self.good, self.normal)
+        for video in self.labelled:
+            if not self.taught(video).exists():
+                playlens.teach(video, self.taught(video))
+
+    @property
+    def normal(self) -> Path:
+        return self.work / "doom-glitches-default.normal"
+
+    def taught(self, video: Path) -> Path:
+        return self.work / f"{video.stem}.modes"
+
+    def joined(self, name: str, seconds: float, size: tuple[int, int], fps: int) -> Path:
+        """The Doom clips end to end, scaled and retimed."""
+        path = self.work / f"{name}-{seconds:.0f}.mp4"
+        if not path.exists():
+            sources = itertools.cycle([*self.good, *self.labelled, *self.glitches])
+            frames = (frame for source in sources for frame in av.open(source).decode(video=0))
+            with av.open(self.work / "partial.mp4", "w") as output:
+                stream = output.add_stream(
+                    "libx264", fps, {"preset": "veryfast"}, width=size[0], height=size[1]
+                )
+                for number, frame in enumerate(itertools.islice(frames, round(seconds * fps))):
+                    frame = frame.reformat(*size)
+                    frame.pts, frame.time_base, frame.pict_type = number, 1 / stream.average_rate, 0
+                    output.mux(stream.encode(frame))
+                output.mux(stream.encode())
+            (self.work / "partial.mp4").replace(path)
+        return path
+
+    def modes(self) -> list[Row]:
+        videos, vectors = self.labelled + self.glitches, self.work / "peer.npz"
+        peer, _ = self.run("benchmarks.peers", "siglip", vectors, *videos)
+        cache = Path(shutil.copytree(self.phrases, self.work / "first-run", dirs_exist_ok=True))
+        untaught, _ = self.analyze(videos, cache=cache)
+        taught, _ = self.analyze(videos, "--modes", self.taught(self.labelled[0]))
+        edited = self.work / "edited.toml"
+        edited.write_text(
+            subprocess.check_output([sys.executable, "-m", "playlens", "modes"], text=True).replace(
+                "a boss fight", "a final battle"
+            )
+        )
+        again, _ = self.analyze(videos, "--modes", edited, cache=cache)
+        shutil.rmtree(cache)
+        return [
+            [
+                "modes, untaught",
+                untaught,
+                "one frame a second",
+                peer,
+                self._accuracies(vectors, False),
+            ],
+            ["modes, taught", taught, "one frame a second", peer, self._accuracies(vectors, True)],
+            ["the same with an edited phrase", again, "the first run", untaught, ""],
+        ]
+
+    def _accuracies(self, vectors: Path, taught: bool) -> str:
+        """The peer's vectors get playlens's own decision rule, and each holds for its second."""
+        ours, theirs = [], []
+        for video, other in itertools.permutations(self.labelled):
+            modes, labels = self.taught(other) if taught else None, Labelled()
+            ours.append(
+                playlens.evaluate("modes", video, modes=modes)
+                .scores.modes["threat"]
+                .balanced_accuracy
+            )
+            read_labelled(video, list, labels, [])
+            percepts = [Percept(vector) for vector in unit(np.load(vectors)[video.stem])]
+            threat = Interpreter(load_modes(modes), "picture", None).margins(percepts)[:, 0] > 0
+            pairs = np.array([
+                ("threat" in true, threat[min(round(time), len(threat) - 1)])
+                for time in np.arange(0.05, len(threat), 0.1)
+                if (true := modes_at(labels.videos[0].spans, time)) is not None
+            ])  # fmt: skip
+            theirs.append(
+                score_answers(pairs[:, :1], pairs[:, 1:], ["threat"])
+                .modes["threat"]
+                .balanced_accuracy
+            )
+        return f"balanced accuracy {np.mean(ours):.3f} beside {np.mean(theirs):.3f}"
+
+    def anomalies(self) -> list[Row]:
+        bank = self.work / "bank.npy"  # what it holds has no effect on the time
+        np.save(
+            bank, unit(np.random.default_rng(0).normal(size=(peers.DINO_BANK, 384))).astype("f4")
+        )
+        peer, _ = self.run("benchmarks.peers", "dino", bank, *self.glitches)
+        ours, _ = self.analyze(self.glitches, "--no-modes", "--normal", self.normal)
+        return [["anomalies alone", ours, "DINOv2 patch neighbours", peer, ""]]
+
+    def hd(self) -> list[Row]:
+        video = self.joined("hd", 60 * self.minutes, (1920, 1080), 60)
+        peer, _ = self.run("benchmarks.peers", "decode", video)
+        ours, memory = self.analyze([video], "--normal", self.normal)
+        return [
+            [
+                f"both on {self.minutes:g} min of 1080p60",
+                ours,
+                "decoding alone",
+                peer,
+                f"{memory:.2f} GB",
+            ]
+        ]
+
+    def scale(self) -> list[Row]:
+        videos = [
+            self.joined("long", 6 * self.minutes * times, (640, 360), 35) for times in (1, 10)
+        ]
+        commands = {
+            "analyze": lambda video: self.analyze([video], "--normal", self.normal),
+            "learn": lambda video: self.run("playlens", "learn", video, "-o", "{}/model"),
+        }
+        rows: list[Row] = []
+        for name, command in commands.items():
+            (short, little), (long, much) = map(command, videos)
+            memory = f"{much:.2f} GB beside {little:.2f} GB"
+            rows.append(
+                [f"`{name}` on {self.minutes:g} min", long, "a tenth of that", short, memory]
+            )
+        return rows
+
+
+def main() -> None:
+    parts = ("modes", "anomalies", "hd", "scale")
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("data", type=Path)
+    parser.add_argument("work", type=Path)
+    parser.add_argument("parts", nargs="*", default=parts, help=", ".join(parts))
+    parser.add_argument("--minutes", type=float, default=10, help="the length of the long videos")
+    arguments = parser.parse_args()
+    arguments.work.mkdir(parents=True, exist_ok=True)
+    bench = Bench(arguments.data, arguments.work, arguments.minutes)
+    bench.prepare()
+    rows = [
+        row
+        for part in arguments.parts
+        for row in remembered(bench.work / f"speed-{part}.json", getattr(bench, part))
+    ]
+    print_table(
+        ("Work", "Seconds", "Beside", "Seconds", "Time ratio", ""),
+        [
+            (work, f"{ours:.0f}", beside, f"{peer:.0f}", f"{ours / peer:.2f}", note)
+            for work, ours, beside, peer, note in rows
+        ],
+    )
+
+
+if __name__ == "__main__":
+    main()

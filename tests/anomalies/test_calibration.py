@@ -1,0 +1,81 @@
+import numpy as np
+import pytest
+from hypothesis import given
+from hypothesis import strategies as st
+
+from playlens.anomalies import measures
+from playlens.anomalies.calibration import calibrate
+from playlens.anomalies.catalogue import Meaning
+from playlens.anomalies.events import find_events
+
+SIGNALS = {"a": Meaning(0.1, 0.7, 1, "high", "low"), "b": Meaning(0.1, 0.7, 1, "new", novelty=True)}
+seeds = st.integers(0, 1000)
+
+
+def noise(seed, ticks=2400):
+    return np.random.default_rng(seed).normal(size=(ticks, 2))
+
+
+def events(values, training, gain=1):
+    return find_events(values, None, calibrate(training, list(SIGNALS.values())), SIGNALS, gain)[0]
+
+
+@given(seeds, st.integers(3, 100), st.sampled_from([("high", 15), ("low", -15)]))
+def test_a_fault_is_one_event_with_good_times(seed, length, fault):
+    values = noise(seed + 1, 600)
+    values[200 : 200 + length, 0] += fault[1]
+    [event] = events(values, noise(seed))
+    assert abs(event.first - 200) <= 5 and abs(event.last - 200 - length) <= 5
+    assert event.reason == fault[0]
+
+
+@given(seeds)
+def test_pollution_does_not_blind_a_signal(seed):
+    training, values = noise(seed), noise(seed + 1, 600)
+    training[500:512, 0] = training[1500:1512, 0] = 1000
+    values[200:210, 0] = 15
+    assert len(events(values, training)) == 1
+
+
+@given(seeds, st.floats(1, 100), st.floats(-100, 100))
+def test_units_do_not_matter(seed, scale, shift):
+    meanings = [meaning._replace(floor=0) for meaning in SIGNALS.values()]
+    plain = calibrate(noise(seed), meanings).score(noise(seed + 1))
+    moved = calibrate(noise(seed) * scale + shift, meanings).score(noise(seed + 1) * scale + shift)
+    assert moved == pytest.approx(plain, abs=1e-3)
+
+
+@given(seeds)
+def test_higher_sensitivity_never_loses_an_alarm(seed):
+    values = noise(seed + 1, 600) * (2, 1)
+    more = events(values, noise(seed), 1.5)
+    for event in events(values, noise(seed)):
+        assert any(other.first <= event.first and event.last <= other.last for other in more)
+
+
+def test_scores_are_not_rescaled_by_the_rest_of_the_clip():
+    thresholds, values = calibrate(noise(0), list(SIGNALS.values())), noise(1, 600)
+    before = thresholds.score(values)[:300]
+    values[400:] += 50
+    assert (thresholds.score(values)[:300] == before).all()
+
+
+def test_a_strange_level_is_one_finding():
+    values = noise(1, 3000)
+    values[:, 1] += 2
+    values[np.arange(3000) % 100 < 10, 1] += 9
+    [event] = events(values, noise(0))
+    assert "doesn't resemble the training footage" in event.reason
+
+
+def test_many_separate_faults_stay_separate():
+    values = noise(1, 1200)
+    values[np.arange(1200) % 120 < 50, 1] += 20
+    assert [event.reason for event in events(values, noise(0))] == ["new"] * 10
+
+
+def test_events_and_false_alarms_are_counted_as_documented():
+    assert measures.is_found((10, 13), [(9, 10.5), (12.5, 20)])
+    assert not measures.is_found((10, 13), [(9, 10.5), (10, 10.9)])
+    alarms = [(9, 16), (9, 17), (9, 21.5), (30, 30.2), (30, 41)]
+    assert [measures.false_alarms(alarm, [(10, 13)]) for alarm in alarms] == [0, 1, 2, 1, 3]

@@ -1,0 +1,59 @@
+import math
+
+import numpy as np
+import pytest
+
+import playlens
+from playlens.anomalies import vae_network
+from playlens.anomalies.vae import Averager
+from tests.helpers import GREY, flat, write_video
+
+
+@pytest.mark.parametrize("rate", [10, 60])
+def test_decay_is_in_seconds_at_any_frame_rate(rate):
+    averager = Averager(0.5)
+    for frame in range(rate // 2 + 1):
+        averager.push(frame / rate, flat(0 if frame else 200))
+    assert averager.image().mean() == pytest.approx(200 / math.e, abs=1)
+
+
+def test_the_up_test_needs_three_rising_strips_of_five():
+    rising = np.repeat([1, 2, 3, 4], 5).tolist()
+    assert vae_network.is_overfitting(rising)
+    assert not vae_network.is_overfitting(rising[5:])
+    assert not vae_network.is_overfitting([*rising, 5])
+    assert not vae_network.is_overfitting(np.repeat([1, 3, 2, 4], 5).tolist())
+
+
+def test_the_plateau_needs_five_small_changes_in_a_row():
+    assert vae_network.has_plateaued([9, *(0.1 - 9e-5 * np.arange(6))])
+    assert not vae_network.has_plateaued([9, *(0.1 - 9e-5 * np.arange(5))])
+
+
+def test_the_threshold_is_the_smallest_of_the_best_candidates():
+    training = np.arange(5.0)  # Q3 = 3 and IQR = 2, so the candidates are 3, 4, ... 23
+    assert vae_network.best_candidate(training, np.array([1, 4.5]), np.array([9, 30])) == (5, 1)
+
+
+def test_working_defaults_find_a_plain_fault(toy, monkeypatch):
+    monkeypatch.setattr(vae_network, "MAX_EPOCHS", 8)
+    learned = playlens.learn(toy.good, "vae.normal", detector="vae")
+    assert not any("collapsed" in warning for warning in learned.warnings)
+    [result] = playlens.analyze(toy.faulty, "out", no_modes=True, normal="vae.normal").results
+    assert any(a.start < 9.7 < a.end < 12 and a.region[0] > 0.5 for a in result.anomalies)
+
+
+def test_the_papers_recipe_warns_of_surrogates_at_chance(monkeypatch):
+    monkeypatch.setattr(vae_network, "MAX_EPOCHS", 2)
+    learned = playlens.learn(
+        write_video("blank.mp4", [flat(GREY)] * 100), "a", detector="vae-paper"
+    )
+    assert any("near chance (50%)" in warning for warning in learned.warnings)
+
+
+def test_collapse_is_noticed():
+    network, images = vae_network.Network(), np.stack([flat(GREY, (64, 64))] * 2)
+    for bias, collapsed in ((0, True), (1, False)):
+        network.encoder[-1].weight.data.zero_()
+        network.encoder[-1].bias.data.fill_(bias)
+        assert network.has_collapsed(images) == collapsed

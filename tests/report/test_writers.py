@@ -1,0 +1,109 @@
+import csv
+import html
+import io
+import json
+import re
+from pathlib import Path
+from xml.etree import ElementTree
+
+import pytest
+from hypothesis import given
+from hypothesis import strategies as st
+
+from playlens import Result
+from playlens.report import pages, writers
+from playlens.report.comparison import changes
+from playlens.report.pacing import pacing
+from tests.helpers import make_result
+
+awkward = st.lists(
+    st.sampled_from(
+        ["</script>", "<b>", "-->", "\n\n", "=1+1", "@", '"', "&amp;", "\x1b", ",", "]]>"]
+    )
+    | st.text(max_size=3),
+    max_size=4,
+).map("".join)
+
+
+def with_text(text):
+    return make_result([(text, 1, 3661.5)], [(2, 3, text)], 4000, source=text, warnings=[text])
+
+
+@given(awkward)
+def test_json_reads_back(text):
+    assert Result.model_validate(json.loads(writers.result_json(with_text(text)))) == with_text(
+        text
+    )
+
+
+@given(awkward)
+def test_csv_has_the_text_and_no_formula(text):
+    for writer, column in ((writers.timeline_csv, "mode"), (writers.anomalies_csv, "reason")):
+        [row] = csv.DictReader(io.StringIO(writer(with_text(text)), newline=""))
+        assert row[column] in (text, f"'{text}")
+        assert not row[column].lstrip().startswith(("=", "+", "-", "@"))
+
+
+@given(awkward)
+def test_vtt_has_one_cue_and_no_markup(text):
+    header, _, times, words, end = writers.modes_vtt(with_text(text)).split("\n")
+    assert (header, times, end) == ("WEBVTT", "00:00:01.000 --> 01:01:01.500", "")
+    assert not re.search("[<>]", words) and html.unescape(words).split() == text.split()
+
+
+@given(awkward)
+def test_junit_parses_and_its_cases_are_unique(text):
+    twice = make_result([], [(2, 3, text)] * 2, complete=False)
+    xml = writers.junit_xml(
+        {"a": twice, "b": make_result(), "c": make_result([], [])}, [text] * 2, {("a", 1): "x.jpg"}
+    )
+    root = ElementTree.fromstring(xml)
+    names = [case.get("name") for case in root.iter("testcase")]
+    assert len(set(names)) == len(names) == 9
+    assert [root.get(count) for count in ("failures", "errors", "skipped")] == ["3", "2", "1"]
+    assert root.findtext(".//system-out") == "[[ATTACHMENT|x.jpg]]"
+
+
+@given(awkward.filter(lambda text: "\0" not in text))
+def test_text_adds_no_tag_to_a_page(text):
+    def tags(text):
+        result = with_text(f"x{text}x")
+        both = pages.report_page(result, Path("out"), []) + pages.index_page({"a": result}, [text])
+        return re.findall(r"<[/!]?[\w-]+", both)
+
+    assert tags(text) == tags("")
+
+
+def test_pacing():
+    paced = pacing(
+        make_result([("a", 0, 10), ("b", 10, 40), ("c", 20, 30), ("a", 50, 70), ("a", 80, 85)])
+    )
+    assert paced.shares == {"a": 0.35, "b": 0.3, "c": 0.1}
+    assert paced.idle_share == pytest.approx(0.35) and paced.longest["a"].start == 50
+    assert paced.transitions == {("a", "b"): 1, ("b", "a"): 1, ("c", "a"): 1}
+
+
+@pytest.mark.parametrize(
+    ("old", "new", "verdict"),
+    [
+        ([20, 22, 21], [50, 52, 49], "up"),
+        ([10, 60, 30], [70, 20, 40], "within noise"),
+        ([20], [50], "too few recordings"),
+        ([20, 20], [20, 20], "same"),
+    ],
+)
+def test_noise_does_not_read_as_change(old, new, verdict):
+    [change] = changes(
+        *([make_result([("threat", 0, end)]) for end in ends] for ends in (old, new))
+    )
+    assert (change.measure, change.verdict) == ("threat", verdict)
+
+
+def test_the_index_puts_the_worst_first():
+    results = {
+        "clean": make_result([], []),
+        "bad": make_result([], [(1, 2, "x")]),
+        "cut": make_result(complete=False),
+    }
+    page = pages.index_page(results, ["broken.mp4: empty"])
+    assert re.findall(r"Failed|\w+(?=/report)", page) == ["Failed", "cut", "bad", "clean"]
