@@ -114,7 +114,7 @@ class ModeTap:
 
 class AnomalyTap:
     def __init__(self, model: NormalModel, reader: Reader) -> None:
-        self._watcher = Watcher(model, reader.rate)
+        self._watcher = Watcher(model, reader.rate, reader.options.ignore, reader.area)
 
     def push(self, frame: Frame) -> None:
         if self._watcher.wants(frame.time):
@@ -125,11 +125,11 @@ class AnomalyTap:
 
 
 def framing_of(model: NormalModel | None, options: ReadOptions) -> ReadOptions:
-    """A model's own crop and ignored regions hold unless others are given."""
+    """A model's ignored regions always hold, and its crop unless another is given."""
     if model is None:
         return options
-    crop, ignore = options.crop or model.header.crop, options.ignore or model.header.ignore
-    return replace(options, crop=crop, ignore=ignore)
+    ignore = list(dict.fromkeys([*model.header.ignore, *options.ignore]))
+    return replace(options, crop=options.crop or model.header.crop, ignore=ignore)
 
 
 class Analyser:

@@ -13,8 +13,8 @@ from playlens.anomalies.watcher import Watcher, judge
 from playlens.base.errors import PlaylensError
 from playlens.base.streams import Pacer
 from playlens.base.types import SMALL_PIXELS, WHOLE_FRAME, Array, PathLike, Picture, Region
+from playlens.footage.captures import LATE, still_frame
 from playlens.footage.images import as_picture
-from playlens.footage.live import still_frame
 from playlens.footage.options import ReadOptions
 from playlens.footage.reader import Frame
 from playlens.footage.taps import Reading
@@ -52,7 +52,11 @@ class LiveAnalysis:
         self.end = 0.0
         self._analyser, self._rate, self._area = analyser, rate, area
         self._interpreter = analyser.interpreter
-        self._watcher = Watcher(analyser.normal, rate) if analyser.normal else None
+        self._watcher = (
+            Watcher(analyser.normal, rate, analyser.options.ignore, area)
+            if analyser.normal
+            else None
+        )
         self._sampler = Sampler(analyser.plan.sample_rate or LIVE_SAMPLE_RATE)
         self._thread = ThreadPoolExecutor(1) if background else None
         self._asked: tuple[Sample, Future[Array]] | None = None
@@ -196,7 +200,7 @@ class Monitor:
         time = self._time + step if time is None else time
         if not max(self._time, 0) <= time < math.inf:
             raise PlaylensError(f"time is {time}; it must start from 0 and not run backwards")
-        skipped, self._time = time - self._time > 1.8 * step, time
+        skipped, self._time = time - self._time > LATE * step, time
         return self._live.push(still_frame(time, as_picture(picture), self._options), skipped)
 
     def finish(self) -> Result:

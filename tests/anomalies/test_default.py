@@ -47,6 +47,13 @@ def test_an_ignored_region_raises_no_alarm(toy):
     assert anomalies(clip, "masked.normal") == []
 
 
+def test_a_region_can_be_ignored_that_was_not_when_learning(toy):
+    clip = write_video("webcam.mp4", game(9, 14, [(2, 4, "magenta"), (6, 8, "frozen")]), 30)
+    webcam = playlens.ReadOptions(ignore=[(0.62, 0.16, 0.88, 0.5)])
+    [anomaly] = anomalies(clip, toy.normal, reading=webcam)
+    assert anomaly.start == pytest.approx(6, abs=0.5)
+
+
 def test_another_level_is_one_finding_until_it_is_learned(toy):
     def level(name, seconds, seed):
         return write_video(name, (p[..., ::-1].copy() for p in game(seconds, seed)), 30)

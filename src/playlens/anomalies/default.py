@@ -1,8 +1,10 @@
 """The default detector: many signals, each against its own threshold."""
 
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from typing import ClassVar
+
+import numpy as np
 
 from playlens.anomalies.calibration import Thresholds
 from playlens.anomalies.catalogue import SIGNALS, Meaning
@@ -11,7 +13,7 @@ from playlens.anomalies.grid import CELL, Size
 from playlens.anomalies.memory import Memory
 from playlens.anomalies.observer import Observer, Ticks
 from playlens.anomalies.signals import read_signals
-from playlens.base.types import Array, Picture
+from playlens.base.types import Array, Picture, Region
 
 BLOCK = 50  # ticks that are scored, or stored, together
 
@@ -38,8 +40,8 @@ class DefaultDetector:
         rows, columns = self.memory.pinned.shape
         return columns * CELL, rows * CELL
 
-    def sensor(self, rate: float) -> "DefaultSensor":
-        return DefaultSensor(self, rate)
+    def sensor(self, rate: float, hidden: Sequence[Region] = ()) -> "DefaultSensor":
+        return DefaultSensor(self, rate, hidden)
 
     def arrays(self) -> dict[str, Array]:
         arrays = {f"memory.{name}": getattr(self.memory, name) for name in Memory.__annotations__}
@@ -64,8 +66,14 @@ class DefaultDetector:
 
 
 class DefaultSensor:
-    def __init__(self, detector: DefaultDetector, rate: float) -> None:
+    def __init__(self, detector: DefaultDetector, rate: float, hidden: Sequence[Region]) -> None:
         self._detector = detector
+        self._hidden = np.zeros(detector.memory.pinned.shape, bool)
+        for region in hidden:  # and the cells around, which see its edge
+            rows, columns = region.pixels(self._hidden.shape[1], self._hidden.shape[0])
+            self._hidden[
+                max(0, rows.start - 1) : rows.stop + 1, max(0, columns.start - 1) : columns.stop + 1
+            ] = True
         self._observer = Observer(detector.size, rate)
         self._waiting: list[Ticks] = []
         self._ready: list[tuple[Array, Array]] = []
@@ -85,4 +93,6 @@ class DefaultSensor:
     def _score(self) -> None:
         if self._waiting:
             ticks, self._waiting = Ticks.join(self._waiting), []
-            self._ready.append(read_signals(ticks, self._detector.memory, self._detector.critics))
+            self._ready.append(
+                read_signals(ticks, self._detector.memory, self._detector.critics, self._hidden)
+            )

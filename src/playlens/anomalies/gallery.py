@@ -32,6 +32,12 @@ class Gallery:
         index = _distances(self.thumbnails, thumbnail(picture)).argmin()
         return np.split(self.jpegs, self.ends)[index].tobytes()
 
+    def average(self, width: int, height: int) -> Picture:
+        jpegs = np.split(self.jpegs, self.ends)[:-1]
+        pictures = (cv2.imdecode(jpeg, cv2.IMREAD_COLOR_RGB) for jpeg in jpegs)
+        total = sum(cv2.resize(np.array(p, np.float32), (width, height)) for p in pictures)
+        return np.asarray(total / len(jpegs), np.uint8)
+
 
 class GalleryBuilder:
     def __init__(self, seed: int, earlier: Gallery | None) -> None:

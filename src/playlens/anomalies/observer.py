@@ -68,7 +68,9 @@ class Observer:
         ticks: list[Ticks] = []
         frozen = not after_drop and time - self._time > max(LONGEST_FRAME, 2.5 / self._rate)
         while self._greys and time >= self.start + (self._count + 1) * TICK - 1e-4:
-            if after_drop or (frozen and ticks):
+            if frozen and len(ticks) > 2:
+                ticks.append(ticks[-1])
+            elif after_drop or (frozen and ticks):
                 ticks.append(self._held(frozen))
             else:
                 ticks.append(self._measure())

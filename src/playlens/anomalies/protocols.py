@@ -1,12 +1,12 @@
 """What the rest of playlens asks of a detector."""
 
-from collections.abc import Iterable, Mapping
+from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass, field
 from typing import Protocol
 
 from playlens.anomalies.calibration import Thresholds
 from playlens.anomalies.catalogue import Meaning
-from playlens.base.types import Array, Picture, Span
+from playlens.base.types import Array, Picture, Region, Span
 
 
 class Sensor(Protocol):
@@ -25,7 +25,8 @@ class Detector(Protocol):
     @property
     def thresholds(self) -> Thresholds: ...
 
-    def sensor(self, rate: float) -> Sensor: ...
+    def sensor(self, rate: float, hidden: Sequence[Region] = ()) -> Sensor:
+        """No alarm should come from the `hidden` parts of the picture."""
 
     def arrays(self) -> dict[str, Array]: ...
 

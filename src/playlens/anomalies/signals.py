@@ -12,13 +12,17 @@ from playlens.anomalies.observer import Ticks
 from playlens.base.types import Array
 
 
-def read_signals(ticks: Ticks, memory: Memory, critics: Sequence[Critic]) -> tuple[Array, Array]:
+def read_signals(
+    ticks: Ticks, memory: Memory, critics: Sequence[Critic], hidden: Array | None = None
+) -> tuple[Array, Array]:
     """(ticks, SIGNALS) values, and (ticks, MEASURES + MAPS, 4) boxes around what stands out."""
     features = cell_features(ticks.cells, ticks.maps)
     verdict = np.mean([critic.log_odds(features) for critic in critics], axis=0)
     # How sure the critic is that a cell is fine says nothing, and would hide a damaged neighbour.
     damage = np.where(np.isnan(ticks.maps[:, 0]), np.nan, np.logaddexp(0, verdict))
     maps = np.concatenate([memory.maps(ticks), damage[:, None]], axis=1, dtype=np.float32)
+    if hidden is not None and hidden.any():
+        maps[:, :, hidden] = np.median(maps, axis=(2, 3))[..., None]
     peaks = [_patch_means(maps, patch).max(axis=(2, 3)) for patch, _ in PATCHES.values()]
     values = np.concatenate([ticks.measures, np.stack(peaks, axis=2).reshape(len(ticks), -1)], 1)
     return values, np.concatenate([ticks.boxes, hot_boxes(maps)], axis=1)

@@ -1,7 +1,7 @@
 """The paper's detector: a VAE's reconstruction error on exponentially averaged frames."""
 
 import math
-from collections.abc import Iterable, Mapping
+from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass
 from typing import ClassVar
 
@@ -19,7 +19,7 @@ from playlens.anomalies.protocols import Learned
 from playlens.anomalies.signals import hot_boxes
 from playlens.anomalies.vae_network import SIDE, Network
 from playlens.base.streams import Reservoir
-from playlens.base.types import Array, Picture
+from playlens.base.types import Array, Picture, Region
 
 MAX_BLOCKS = 120  # ten minutes of images; of longer footage, an even sample
 SPLITS = (0.55, 0.7, 0.85)  # where training, validation and threshold footage end; the rest tests
@@ -62,7 +62,7 @@ class VaeDetector:
     thresholds: Thresholds
     signals: ClassVar[Mapping[str, Meaning]] = SIGNALS
 
-    def sensor(self, rate: float) -> "VaeSensor":
+    def sensor(self, rate: float, hidden: Sequence[Region] = ()) -> "VaeSensor":
         return VaeSensor(self)
 
     def arrays(self) -> dict[str, Array]:

@@ -1,8 +1,9 @@
 """A normal model applied to one recording, a frame at a time."""
 
 import math
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
+from functools import cache
 
 import numpy as np
 
@@ -12,7 +13,7 @@ from playlens.anomalies.grid import TICK
 from playlens.anomalies.model import NormalModel
 from playlens.base.errors import PlaylensError
 from playlens.base.streams import Pacer
-from playlens.base.types import Array, Picture
+from playlens.base.types import Array, Picture, Region
 
 MAX_RATE = 60  # frames a second; every frame up to this counts, or flicker would go unseen
 RATE_TOLERANCE = 0.2
@@ -48,11 +49,24 @@ class Findings:
 
 
 class Watcher:
-    def __init__(self, model: NormalModel, source_rate: float) -> None:
+    """`ignore` and `area` say how the pictures were blanked and cropped."""
+
+    def __init__(
+        self,
+        model: NormalModel,
+        source_rate: float,
+        ignore: Sequence[Sequence[float]],
+        area: Region,
+    ) -> None:
+        # A blank that the model didn't learn with would be an anomaly itself, so it is painted
+        # with the game's average, and its cells are not judged.
+        unlearned = [Region(*r).relative_to(area) for r in ignore if r not in model.header.ignore]
+        self._hidden = [r for r in unlearned if r.left < r.right and r.top < r.bottom]
+        self._average = cache(model.gallery.average)
         rate = paced_rate(source_rate, model.header.rate)
         self.wants = Pacer(rate).admits if rate < source_rate else lambda time: True
         self._dismissals = model.dismissals
-        self._sensor = model.detector.sensor(rate)
+        self._sensor = model.detector.sensor(rate, self._hidden)
         self._start = math.nan
         self._matches: list[tuple[int, int]] = []  # a tick, and the dismissed alarm it looks like
         self._matched_tick = -1
@@ -61,6 +75,10 @@ class Watcher:
 
     def push(self, time: float, picture: Picture, after_drop: bool = False) -> None:
         self._start = time if math.isnan(self._start) else self._start
+        if self._hidden:
+            picture, size = picture.copy(), picture.shape[1::-1]
+            for region in self._hidden:
+                picture[_padded(region, size)] = self._average(*size)[_padded(region, size)]
         self._sensor.push(time, picture, after_drop)
         if (tick := int((time - self._start) / TICK)) > self._matched_tick:
             self._matches += [(tick, alarm) for alarm in self._dismissals.matches(picture)]
@@ -84,6 +102,11 @@ class Watcher:
             "boxes": np.concatenate(self._boxes[first_part:]),
             "matches": matches[matches[:, 0] >= 0],
         }
+
+
+def _padded(region: Region, size: tuple[int, ...]) -> tuple[slice, ...]:
+    """A pixel more each way, since the blank was rounded at another size."""
+    return tuple(slice(max(0, s.start - 1), s.stop + 1) for s in region.pixels(*size))
 
 
 def judge(model: NormalModel, readings: Mapping[str, Array], sensitivity: float) -> Findings:

@@ -36,6 +36,11 @@ class Region(NamedTuple):
             outer.top + self.bottom * height,
         )
 
+    def relative_to(self, outer: "Region") -> "Region":
+        """The reverse of `within`, cut to what lies inside `outer`."""
+        corners = (np.reshape(self, (2, 2)) - outer[:2]) / np.subtract(outer[2:], outer[:2])
+        return Region(*corners.clip(0, 1).ravel().tolist())
+
     def pixels(self, width: int, height: int) -> tuple[slice, slice]:
         """Rows and columns; never empty."""
         left = min(round(self.left * width), width - 1)

@@ -64,7 +64,7 @@ class Reader:
         self.warnings: list[str] = []
 
     def frames(self, doing: str) -> Iterator[Frame]:
-        start, stop = self.options.start, self.options.stop
+        start, stop, frame = self.options.start, self.options.stop, None
         expected = min(self._source.header_seconds, stop) - start
         with progress.stage(
             f"{doing} {self.path.name}", expected if expected > 0 else None
@@ -73,7 +73,7 @@ class Reader:
                 done(frame.time - start)
                 yield frame
         self.duration = min(self._source.reached, stop)
-        if self.duration <= start:
+        if frame is None:
             raise PlaylensError(f"{self.path}: ends before {clock(start)}; give an earlier --start")
         if problems := self._source.problems:
             promised = self._source.header_seconds

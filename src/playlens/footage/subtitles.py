@@ -1,5 +1,6 @@
 """Subtitles, dialogue or captions that lie beside a recording or an image."""
 
+import glob
 from pathlib import Path
 
 import pysubs2
@@ -7,7 +8,7 @@ import pysubs2
 from playlens.base.errors import PlaylensError, first_line
 from playlens.base.files import read_text
 from playlens.base.types import Span
-from playlens.footage.tables import read_table
+from playlens.footage.tables import has_columns, read_table
 
 SUFFIXES = (".srt", ".vtt", ".text.csv")
 CUE_SECONDS = 4.0  # how long a line with no end of its own stays up, at most
@@ -20,14 +21,15 @@ def beside(recording: Path, suffix: str) -> Path:
 
 
 def find_subtitles(recording: Path) -> Path | None:
-    if found := [path for suffix in SUFFIXES if (path := beside(recording, suffix)).is_file()]:
+    stem = beside(recording, "")
+    named = [beside(recording, suffix) for suffix in SUFFIXES]
+    named += sorted(
+        stem.parent.glob(glob.escape(stem.name) + ".[a-z][a-z].[sv][rt]t")
+    )  # run.en.srt
+    if found := [path for path in named if path.is_file()]:
         return found[0]
-    table = beside(recording, ".csv")
-    try:
-        read_table(table, ("time", "text"))
-    except PlaylensError:  # there is none, or it holds labels
-        return None
-    return table
+    table = beside(recording, ".csv")  # more often it holds labels
+    return table if has_columns(table, ("time", "text")) else None
 
 
 def read_subtitles(path: Path) -> list[Span]:

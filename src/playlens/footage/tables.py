@@ -71,6 +71,13 @@ def read_table(path: Path, *layouts: Sequence[str]) -> list[Row]:
     return list(rows)
 
 
+def has_columns(path: Path, layout: Sequence[str]) -> bool:
+    try:
+        return _header(io.StringIO(read_text(path)).readlines(), [layout]) is not None
+    except PlaylensError:
+        return False
+
+
 def _column(name: str) -> str:
     name = re.sub(r"\s*\((s|sec|seconds)\)$", "", name.strip().lower())
     return _SYNONYMS.get(name, name)
@@ -84,9 +91,11 @@ def _wanted(layouts: Sequence[Sequence[str]]) -> str:
     return " or ".join(",".join(layout) for layout in layouts)
 
 
-def _csv_rows(path: Path, text: str, layouts: Sequence[Sequence[str]]) -> Iterator[Row]:
+def _header(
+    lines: list[str], layouts: Sequence[Sequence[str]]
+) -> tuple[int, str, list[str]] | None:
+    """Its line number, the delimiter and the columns."""
     csv.field_size_limit(MAX_TEXT_BYTES)
-    lines = io.StringIO(text).readlines()
     headers = (
         (number, delimiter, columns)
         for number, line in enumerate(lines[:HEADER_LINES], start=1)
@@ -94,7 +103,12 @@ def _csv_rows(path: Path, text: str, layouts: Sequence[Sequence[str]]) -> Iterat
         for cells in csv.reader([line], delimiter=delimiter, skipinitialspace=True)
         if _fits(columns := [_column(cell) for cell in cells], layouts)
     )
-    if (header := next(headers, None)) is None:
+    return next(headers, None)
+
+
+def _csv_rows(path: Path, text: str, layouts: Sequence[Sequence[str]]) -> Iterator[Row]:
+    lines = io.StringIO(text).readlines()
+    if (header := _header(lines, layouts)) is None:
         raise PlaylensError(f"{path}: has no header with the columns {_wanted(layouts)}; add one")
     skipped, delimiter, columns = header
     if twice := [name for layout in layouts for name in layout if columns.count(_column(name)) > 1]:

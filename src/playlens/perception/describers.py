@@ -12,7 +12,8 @@ from playlens.base.errors import import_extra
 from playlens.base.files import DATA
 from playlens.base.types import Array, Picture
 from playlens.perception import loading
-from playlens.perception.protocols import ImageEncoder, cached_description
+from playlens.perception.protocols import TextEncoder
+from playlens.perception.remembering import cached_description
 
 CAPTION_PROMPT = "Describe what is happening in this picture in one sentence."
 CAPTION_TOKENS = 40
@@ -60,7 +61,7 @@ class Captioner:
 class Tagger:
     """The likeliest words of a game vocabulary, in the place of the paper's Clarifai."""
 
-    def __init__(self, encoder: ImageEncoder, typical_frame: Array | None) -> None:
+    def __init__(self, encoder: TextEncoder, typical_frame: Array | None) -> None:
         self._words = (DATA / "tags.txt").read_text().replace("\n", " ").strip(" ,").split(", ")
         self._vectors = encoder.encode_texts([f"a video game showing {w}" for w in self._words])
         # Without this, words that suit any game would head every list.

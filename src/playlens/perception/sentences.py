@@ -9,7 +9,7 @@ import numpy as np
 from playlens.base import progress
 from playlens.base.types import Array, unit
 from playlens.perception import loading
-from playlens.perception.protocols import cached_vectors
+from playlens.perception.remembering import cached_vectors
 
 BATCH = 32
 
@@ -31,7 +31,7 @@ class Sentences:
         return load_sentence_model(self.name)
 
     def encode_texts(self, texts: Sequence[str]) -> Array:
-        return cached_vectors(texts, self.fingerprint, self._encode)
+        return cached_vectors(texts, texts, self.fingerprint, self._encode)
 
     def _encode(self, texts: list[str]) -> Array:
         pieces = [(owner, piece) for owner, text in enumerate(texts) for piece in self._fit(text)]

@@ -12,7 +12,7 @@ from playlens.base import progress
 from playlens.base.files import DATA
 from playlens.base.types import Array, Picture, unit
 from playlens.perception import loading
-from playlens.perception.protocols import cached_vectors
+from playlens.perception.remembering import cached_vectors
 
 TOKENS = 64  # the model was trained on lower-case text padded to this length
 TEXT_BATCH = 16
@@ -29,7 +29,14 @@ class Siglip:
 
         return loading.load_network(self.name, SiglipVisionModel)
 
-    def encode_pictures(self, pictures: Sequence[Picture]) -> Array:
+    def encode_pictures(self, pictures: Sequence[Picture], remember: bool = False) -> Array:
+        """`remember` caches each picture's vector; a recording's are cached together instead."""
+        if not remember:
+            return self._encode_pictures(pictures)
+        contents = [str(picture.shape).encode() + picture.tobytes() for picture in pictures]
+        return cached_vectors(pictures, contents, self.fingerprint, self._encode_pictures)
+
+    def _encode_pictures(self, pictures: Sequence[Picture]) -> Array:
         import torch
 
         size = (self._vision.config.image_size,) * 2
@@ -40,7 +47,7 @@ class Siglip:
         return unit(output.pooler_output.float().cpu().numpy())
 
     def encode_texts(self, texts: Sequence[str]) -> Array:
-        return cached_vectors(texts, self.fingerprint, self._encode_texts)
+        return cached_vectors(texts, texts, self.fingerprint, self._encode_texts)
 
     def _encode_texts(self, texts: list[str]) -> Array:
         import torch

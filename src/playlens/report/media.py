@@ -37,7 +37,7 @@ class PreviewTap:
     def __init__(self, start: float) -> None:
         self._start = start
         self._pacer = Pacer(PREVIEW_RATE)
-        self._writer = VideoWriter(PREVIEW_RATE, quality=29)
+        self._writer = VideoWriter(PREVIEW_RATE, quality=31, preset="superfast")
 
     def push(self, frame: Frame) -> None:
         if self._pacer.admits(frame.time):
@@ -106,8 +106,8 @@ def _add(excerpt: _Excerpt, frame: Frame, rate: float) -> None:
 def _marked(picture: Picture, region: Region | None, area: Region) -> bytes:
     picture = picture.copy()
     if region:
-        corners = (np.reshape(region, (2, 2)) - area[:2]) / np.subtract(area[2:], area[:2])
-        first, last = (corners * (np.array(picture.shape[1::-1]) - 1)).round().astype(int).tolist()
+        rows, columns = region.relative_to(area).pixels(*picture.shape[1::-1])
+        first, last = (columns.start, rows.start), (columns.stop - 1, rows.stop - 1)
         cv2.rectangle(picture, first, last, (0, 0, 0), 5)  # so that it shows on any colour
         cv2.rectangle(picture, first, last, MARK, 2)
     return cv2.imencode(".jpg", picture[..., ::-1])[1].tobytes()

@@ -74,5 +74,7 @@ def perceive_items(
             with collecting(failures):
                 pictures[index] = shrink(read_image(path), interpreter.pixels)
         if pictures:
-            percepts |= zip(pictures, interpreter.perceive(list(pictures.values())), strict=True)
+            percepts |= zip(
+                pictures, interpreter.perceive(list(pictures.values()), remember=True), strict=True
+            )
     return [items[i] for i in sorted(percepts)], [percepts[i] for i in sorted(percepts)]

@@ -190,7 +190,11 @@ def _with_dismissals(model: NormalModel, path: Path) -> NormalModel:
     reader = Reader(review.recording(path), options)
     dismissals, context = model.dismissals, max(WINDOWS) * TICK
     for alarm in review.dismissed:
-        watcher, thumbnails, pacer = Watcher(model, reader.rate), [], Pacer(1 / TICK)
+        watcher, thumbnails, pacer = (
+            Watcher(model, reader.rate, options.ignore, reader.area),
+            [],
+            Pacer(1 / TICK),
+        )
         for frame in reader.between(max(options.start, alarm.start - context), alarm.end + context):
             if watcher.wants(frame.time):
                 watcher.push(frame.time, frame.picture(SMALL_PIXELS))

@@ -113,7 +113,7 @@ def _frames(
         if names is not None:  # the frame that was on screen at that moment
             chosen = shown or frame
             vector: Array = np.array(
-                interpreter.perceive([chosen.picture(interpreter.pixels)])[0].vector
+                interpreter.perceive([chosen.picture(interpreter.pixels)], remember=True)[0].vector
             )
             examples.append(PictureExample(vector, names, f"{path.name} at {clock(chosen.time)}"))
         shown = frame
