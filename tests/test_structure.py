@@ -6,7 +6,7 @@ import playlens
 SOURCE = Path(playlens.__file__).parent
 LAYERS = (
     "base", "footage", "perception", "modes", "anomalies", "alife", "results", "interpreter",
-    "classifier", "analysis", "monitor", "report", "tasks", "cli",
+    "classifier", "looking", "analysis", "monitor", "report", "tasks", "cli",
 )  # fmt: skip
 STRANGERS = {
     "modes": {"footage", "perception"},

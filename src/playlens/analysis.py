@@ -7,31 +7,27 @@ from functools import partial
 from pathlib import Path
 from typing import Any
 
-import numpy as np
-
 from playlens.anomalies.grid import TICK
 from playlens.anomalies.model import NormalModel, load_normal
-from playlens.anomalies.watcher import Findings, Watcher, check_sensitivity, judge, rate_warnings
+from playlens.anomalies.watcher import Findings, check_sensitivity, judge, rate_warnings
 from playlens.base.errors import PlaylensError
 from playlens.base.files import VERSION
-from playlens.base.types import SMALL_PIXELS, Array, PathLike, Picture, Region, Span
+from playlens.base.types import Array, PathLike, Region, Span
 from playlens.footage.discovery import content_digest
 from playlens.footage.options import ReadOptions
-from playlens.footage.reader import Frame, Reader
 from playlens.footage.subtitles import find_subtitles, read_subtitles
-from playlens.footage.taps import Arrays, Order, Reading, pack_json, read_through, unpack_json
-from playlens.interpreter import Interpreter, Percept
+from playlens.footage.taps import Arrays, Order, Reading, read_through
+from playlens.interpreter import Interpreter
+from playlens.looking import AnomalyTap, ModeTap, percepts_of
 from playlens.modes import segments
 from playlens.modes.decider import fuse
 from playlens.modes.methods import DEFAULT_METHOD
 from playlens.modes.modeset import load_modes
-from playlens.modes.sampling import Sample, Sampler
 from playlens.perception.loading import Models
 from playlens.results import Anomaly, ModeSpan, Result
 
 SAMPLE_RATES = {"caption": 0.2, "ocr": 0.5}  # a second; these routes cost seconds a frame
 SAMPLE_RATE = 0.8
-BATCH = 8
 
 
 @dataclass(frozen=True)
@@ -79,49 +75,6 @@ class Analysis:
     reading: Reading
     findings: Findings | None
     arrays: dict[str, Arrays]  # from each tap
-
-
-class ModeTap:
-    def __init__(self, interpreter: Interpreter, rate: float) -> None:
-        self._interpreter = interpreter
-        self._sampler = Sampler(rate)
-        self._samples: list[Sample] = []
-        self._waiting: list[Picture] = []
-        self._percepts: list[Percept] = []
-
-    def push(self, frame: Frame) -> None:
-        if not self._sampler.wants(frame.time):
-            return
-        if sample := self._sampler.push(frame.time, frame.picture(SMALL_PIXELS)):
-            self._samples.append(sample)
-            if sample.picture == len(self._percepts) + len(self._waiting):
-                self._waiting.append(frame.picture(self._interpreter.pixels))
-            if len(self._waiting) == BATCH:
-                self._perceive()
-
-    def _perceive(self) -> None:
-        self._percepts += self._interpreter.perceive(self._waiting) if self._waiting else []
-        self._waiting = []
-
-    def finish(self) -> Arrays:
-        self._perceive()
-        times, cuts, rows = map(np.array, zip(*self._samples, strict=True))
-        arrays = {"times": times, "cuts": cuts, "rows": rows}
-        if vectors := [p.vector for p in self._percepts if p.vector is not None]:
-            arrays["vectors"] = np.stack(vectors)
-        return arrays | {"texts": pack_json([percept.read for percept in self._percepts])}
-
-
-class AnomalyTap:
-    def __init__(self, model: NormalModel, reader: Reader) -> None:
-        self._watcher = Watcher(model, reader.rate, reader.options.ignore, reader.area)
-
-    def push(self, frame: Frame) -> None:
-        if self._watcher.wants(frame.time):
-            self._watcher.push(frame.time, frame.picture(SMALL_PIXELS))
-
-    def finish(self) -> Arrays:
-        return self._watcher.readings(final=True)
 
 
 def framing_of(model: NormalModel | None, options: ReadOptions) -> ReadOptions:
@@ -203,7 +156,9 @@ class Analyser:
         start, end = self.options.start, reading.duration
         modes, findings = [], None
         if interpreter:
-            curves = _mode_curves(interpreter, arrays["modes"], cues, start, end)
+            curves = _mode_curves(
+                interpreter, arrays["modes"], cues, start, end, 1 / self.sample_rate
+            )
             modes = mode_spans(curves, interpreter.modes, start, end)
         if self.normal:
             findings = judge(self.normal, arrays["anomalies"], self.plan.sensitivity)
@@ -233,19 +188,18 @@ class Analyser:
         return Analysis(result, reading, findings, arrays)
 
 
-def percepts_of(seen: Arrays) -> list[Percept]:
-    """From a `ModeTap`'s arrays."""
-    texts = unpack_json(seen["texts"])
-    return [
-        Percept(*pair) for pair in zip(seen.get("vectors", [None] * len(texts)), texts, strict=True)
-    ]
-
-
 def _mode_curves(
-    interpreter: Interpreter, seen: Arrays, cues: list[Span], start: float, end: float
+    interpreter: Interpreter,
+    seen: Arrays,
+    cues: list[Span],
+    start: float,
+    end: float,
+    interval: float,
 ) -> Array:
     margins = interpreter.margins(percepts_of(seen))
-    curves = segments.curves(seen["times"], margins[seen["rows"]], seen["cuts"], start, end)
+    curves = segments.curves(
+        seen["times"], margins[seen["rows"]], seen["cuts"], start, end, interval
+    )
     for cue, said in zip(cues, interpreter.text_margins([cue.label for cue in cues]), strict=True):
         during = slice(*(max(0, round((time - start) / segments.STEP)) for time in cue[:2]))
         curves[during] = (

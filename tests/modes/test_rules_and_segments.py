@@ -65,6 +65,12 @@ def test_a_boundary_sits_on_a_cut():
     assert timeline([[3, -3]] * 5 + [[-0.2, 0.2]] * 5, cuts=[5]) == [(0, 0, 5), (1, 5, 10)]
 
 
+def test_a_calm_wait_does_not_pull_the_boundary_early():
+    times, margins = np.array([0.0, 3, 6, 7, 8, 9]), np.array([[3.0]] * 2 + [[-3.0]] * 4)
+    curves = segments.curves(times, margins, np.zeros(6, bool), 0, 10)
+    assert segments.segments(curves, 0, 10)[0][2] == pytest.approx(5.5)
+
+
 def test_a_clip_shorter_than_a_segment_has_its_mode():
     assert timeline([[-1, 1]], end=0.3) == [(1, 0, 0.3)]
 

@@ -68,9 +68,10 @@ class DefaultDetector:
 class DefaultSensor:
     def __init__(self, detector: DefaultDetector, rate: float, hidden: Sequence[Region]) -> None:
         self._detector = detector
-        self._hidden = np.zeros(detector.memory.pinned.shape, bool)
+        height, width = detector.memory.pinned.shape
+        self._hidden = np.zeros((height, width), bool)
         for region in hidden:  # and the cells around, which see its edge
-            rows, columns = region.pixels(self._hidden.shape[1], self._hidden.shape[0])
+            rows, columns = region.pixels(width, height)
             self._hidden[
                 max(0, rows.start - 1) : rows.stop + 1, max(0, columns.start - 1) : columns.stop + 1
             ] = True

@@ -15,7 +15,8 @@ PLAIN = 1.5  # thresholds
 MERGE_GAP = 10  # ticks
 RIVAL = 0.4  # a signal this strong beside the strongest may give the reason
 UNFAMILIAR_TICKS = 300
-UNFAMILIAR_LEVEL = 0.75
+UNFAMILIAR_LEVEL = 0.7
+MANY_ALARMS = 5
 UNFAMILIAR = "this doesn't resemble the training footage (another game, level or screen?)"
 
 
@@ -104,11 +105,13 @@ def _unfamiliar(novelty: Array, flagged: Array) -> Array:
     window = min(UNFAMILIAR_TICKS, len(novelty))
     if window < UNFAMILIAR_TICKS / 6:
         return unfamiliar
-    strange = percentile_filter(novelty, 30, window, mode="reflect") > UNFAMILIAR_LEVEL
-    for first, last in _merged(strange, UNFAMILIAR_TICKS):
+    background = percentile_filter(novelty, 30, window, mode="reflect")
+    for first, last in _merged(background > UNFAMILIAR_LEVEL, UNFAMILIAR_TICKS):
         near = slice(max(0, first - window // 2), last + window // 2)
-        if len(alarmed := np.flatnonzero(flagged[near])):
-            unfamiliar[near][alarmed[0] : alarmed[-1] + 1] = True
+        alarms = _merged(flagged[near], MERGE_GAP)
+        # Another encoder alone can bring a signal near its threshold, and must not hide a fault.
+        if len(alarms) >= (1 if background[first:last].max() > 1 else MANY_ALARMS):
+            unfamiliar[near][alarms[0][0] : alarms[-1][1]] = True
     return unfamiliar
 
 

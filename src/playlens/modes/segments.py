@@ -13,11 +13,20 @@ SHORTEST = 1.0  # seconds, for a segment and for a gap in one
 STRONGEST = 3.0  # one very sure frame must not outvote its neighbours
 
 
-def curves(times: Array, margins: Array, cuts: Array, start: float, end: float) -> Array:
+def curves(
+    times: Array, margins: Array, cuts: Array, start: float, end: float, interval: float = 1.0
+) -> Array:
     """Smooth margins every STEP from `start`: (steps, modes). Nothing blurs across a cut.
 
-    `cuts` is true for the samples that are the first frame of a new shot.
+    `cuts` is true for the samples that are the first frame of a new shot. Samples further
+    apart than `interval` were skipping a calm scene, so the earlier one holds through the wait.
     """
+    late = np.flatnonzero(np.diff(times) > 1.2 * interval) + 1
+    margins, cuts = (
+        np.insert(margins, late, margins[late - 1], axis=0),
+        np.insert(cuts, late, False),
+    )
+    times = np.insert(times, late, times[late] - interval)
     grid = start + STEP * (np.arange(max(1, round((end - start) / STEP))) + 0.5)
     result = np.zeros((len(grid), margins.shape[1]))
     firsts = [0, *(np.flatnonzero(cuts[1:]) + 1), len(times)]

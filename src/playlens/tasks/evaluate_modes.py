@@ -4,11 +4,12 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from playlens.analysis import Analyser, Plan, percepts_of
+from playlens.analysis import Analyser, Plan
 from playlens.base.errors import PlaylensError, collecting
 from playlens.base.types import Array, Paths, clock
 from playlens.footage.labelled import LabelledVideo
 from playlens.interpreter import Interpreter, Percept
+from playlens.looking import percepts_of
 from playlens.modes import rules
 from playlens.modes.measures import Scores, score_answers
 from playlens.modes.modeset import load_modes
@@ -60,10 +61,11 @@ def evaluate_modes(labelled: Paths, plan: Plan) -> ModeEvaluation:
             items, percepts, probability(interpreter.margins(percepts)), strict=True
         )
     ]
-    analyser = Analyser(plan) if data.videos else None
-    for video in data.videos if analyser else ():
-        with collecting(failures):
-            cases += _video_cases(video, analyser, data.warnings)  # type: ignore[arg-type]
+    if data.videos:  # texts alone must not fetch the image model
+        analyser = Analyser(plan)
+        for video in data.videos:
+            with collecting(failures):
+                cases += _video_cases(video, analyser, data.warnings)
     if not cases:
         raise PlaylensError("\n".join(failures) or "the labels hold no examples; add some rows")
     if unknown := sorted({name for case in cases for name in case.labelled} - set(names)):

@@ -1,20 +1,16 @@
 """`learn`: good footage to a normal model."""
 
 from collections.abc import Iterator
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from pathlib import Path
 
-import numpy as np
-
 from playlens.analysis import framing_of
-from playlens.anomalies.calibration import WINDOWS
 from playlens.anomalies.default import DefaultDetector
-from playlens.anomalies.gallery import Dismissals, GalleryBuilder, thumbnail
-from playlens.anomalies.grid import TICK
+from playlens.anomalies.gallery import Dismissals, GalleryBuilder
 from playlens.anomalies.learning import DefaultLearner
 from playlens.anomalies.model import Header, NormalModel, load_normal
 from playlens.anomalies.protocols import Learner
-from playlens.anomalies.watcher import MAX_RATE, Watcher, allowance, paced_rate, rate_warnings
+from playlens.anomalies.watcher import MAX_RATE, paced_rate, rate_warnings
 from playlens.base.errors import PlaylensError, collecting
 from playlens.base.files import prepare_file
 from playlens.base.streams import Pacer
@@ -22,7 +18,7 @@ from playlens.base.types import SMALL_PIXELS, PathLike, Paths, Picture, as_paths
 from playlens.footage.discovery import find_recordings
 from playlens.footage.options import ReadOptions
 from playlens.footage.reader import Reader
-from playlens.results import load_review
+from playlens.tasks.dismiss import with_dismissals
 
 DETECTORS = ("default", "vae", "vae-paper")
 DECAY = 0.15  # seconds: 0.8 a frame at 30 frames a second
@@ -78,7 +74,7 @@ def learn(
     already = len(model.dismissals.allowed)
     for review in reviews:
         with collecting(failures):
-            model = _with_dismissals(model, review)
+            model = with_dismissals(model, review)
     model.save(output)
     dismissed = len(model.dismissals.allowed) - already
     header = model.header
@@ -179,32 +175,3 @@ def _from_footage(
     )
     dismissals = earlier.dismissals if earlier else Dismissals.none(len(learned.detector.signals))
     return NormalModel(header, learned.detector, gallery.finish(), dismissals)
-
-
-def _with_dismissals(model: NormalModel, path: Path) -> NormalModel:
-    review = load_review(path)
-    try:
-        options = ReadOptions(**review.reading)
-    except TypeError as error:
-        raise PlaylensError(f"{path}: its `reading` is damaged; save the review again") from error
-    reader = Reader(review.recording(path), options)
-    dismissals, context = model.dismissals, max(WINDOWS) * TICK
-    for alarm in review.dismissed:
-        watcher, thumbnails, pacer = (
-            Watcher(model, reader.rate, options.ignore, reader.area),
-            [],
-            Pacer(1 / TICK),
-        )
-        for frame in reader.between(max(options.start, alarm.start - context), alarm.end + context):
-            if watcher.wants(frame.time):
-                watcher.push(frame.time, frame.picture(SMALL_PIXELS))
-            if alarm.start <= frame.time <= alarm.end and pacer.admits(frame.time):
-                thumbnails.append(thumbnail(frame.picture(SMALL_PIXELS)))
-            held = frame
-        if not (readings := watcher.readings(final=True)):
-            raise PlaylensError(
-                f"{path}: {reader.path} ends before {clock(alarm.start)}; is it the same file?"
-            )
-        looks = np.stack(thumbnails or [thumbnail(held.picture(SMALL_PIXELS))])
-        dismissals = dismissals.plus(looks, allowance(model, readings, alarm.start, alarm.end))
-    return replace(model, dismissals=dismissals)

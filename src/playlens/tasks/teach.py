@@ -4,11 +4,9 @@ from collections import Counter
 from dataclasses import dataclass
 from pathlib import Path
 
-import numpy as np
-
 from playlens.base.errors import PlaylensError, collecting
 from playlens.base.files import prepare_file
-from playlens.base.types import Array, PathLike, Paths, Span, as_paths, clock
+from playlens.base.types import PathLike, Paths, Span, as_paths, clock
 from playlens.footage.labelled import Labelled, LabelledVideo, read_labelled
 from playlens.footage.options import ReadOptions
 from playlens.footage.reader import Reader
@@ -112,10 +110,10 @@ def _frames(
             names = waiting.pop()[1]
         if names is not None:  # the frame that was on screen at that moment
             chosen = shown or frame
-            vector: Array = np.array(
-                interpreter.perceive([chosen.picture(interpreter.pixels)], remember=True)[0].vector
-            )
-            examples.append(PictureExample(vector, names, f"{path.name} at {clock(chosen.time)}"))
+            [seen] = interpreter.perceive([chosen.picture(interpreter.pixels)], remember=True)
+            assert seen.vector is not None
+            source = f"{path.name} at {clock(chosen.time)}"
+            examples.append(PictureExample(seen.vector, names, source))
         shown = frame
     warnings += [f"{path}: {warning}" for warning in reader.warnings]
     if waiting and waiting[0][0] > reader.duration + 1:

@@ -63,12 +63,9 @@ def watch(
     if not live.end:
         raise PlaylensError(next(iter(feed.problems), f"{name}: stopped before its first frame"))
     analysis = live.finish(name, feed.problems)
-    warnings = analysis.result.warnings + [f"{feed.dropped} frames were dropped to keep up"] * bool(
-        feed.dropped
-    )
-    result = analysis.result.model_copy(update={"warnings": warnings})
+    result = analysis.result
+    if feed.dropped:
+        result.warnings.append(f"{feed.dropped} frames were dropped to keep up")
     folder = output / f"watch-{datetime.now():%Y%m%d-%H%M%S}"
-    write_analysis(
-        replace(analysis, result=result, arrays={"preview": preview.finish()}), folder, None, None
-    )
+    write_analysis(replace(analysis, arrays={"preview": preview.finish()}), folder, None, None)
     return Analyzed([result], [folder / REPORT_FILE], [], write_overview(output, [folder], []))

@@ -1,0 +1,64 @@
+"""The two taps of an analysis: what the mode model and the detector make of the frames."""
+
+import numpy as np
+
+from playlens.anomalies.model import NormalModel
+from playlens.anomalies.watcher import Watcher
+from playlens.base.types import SMALL_PIXELS, Picture
+from playlens.footage.reader import Frame, Reader
+from playlens.footage.taps import Arrays, pack_json, unpack_json
+from playlens.interpreter import Interpreter, Percept
+from playlens.modes.sampling import Sample, Sampler
+
+BATCH = 8
+
+
+class ModeTap:
+    def __init__(self, interpreter: Interpreter, rate: float) -> None:
+        self._interpreter = interpreter
+        self._sampler = Sampler(rate)
+        self._samples: list[Sample] = []
+        self._waiting: list[Picture] = []
+        self._percepts: list[Percept] = []
+
+    def push(self, frame: Frame) -> None:
+        if not self._sampler.wants(frame.time):
+            return
+        if sample := self._sampler.push(frame.time, frame.picture(SMALL_PIXELS)):
+            self._samples.append(sample)
+            if sample.picture == len(self._percepts) + len(self._waiting):
+                self._waiting.append(frame.picture(self._interpreter.pixels))
+            if len(self._waiting) == BATCH:
+                self._perceive()
+
+    def _perceive(self) -> None:
+        self._percepts += self._interpreter.perceive(self._waiting) if self._waiting else []
+        self._waiting = []
+
+    def finish(self) -> Arrays:
+        self._perceive()
+        times, cuts, rows = map(np.array, zip(*self._samples, strict=True))
+        arrays = {"times": times, "cuts": cuts, "rows": rows}
+        if vectors := [p.vector for p in self._percepts if p.vector is not None]:
+            arrays["vectors"] = np.stack(vectors)
+        return arrays | {"texts": pack_json([percept.read for percept in self._percepts])}
+
+
+class AnomalyTap:
+    def __init__(self, model: NormalModel, reader: Reader) -> None:
+        self._watcher = Watcher(model, reader.rate, reader.options.ignore, reader.area)
+
+    def push(self, frame: Frame) -> None:
+        if self._watcher.wants(frame.time):
+            self._watcher.push(frame.time, frame.picture(SMALL_PIXELS))
+
+    def finish(self) -> Arrays:
+        return self._watcher.readings(final=True)
+
+
+def percepts_of(seen: Arrays) -> list[Percept]:
+    """From a `ModeTap`'s arrays."""
+    texts = unpack_json(seen["texts"])
+    return [
+        Percept(*pair) for pair in zip(seen.get("vectors", [None] * len(texts)), texts, strict=True)
+    ]
