@@ -12,11 +12,9 @@ from huggingface_hub import try_to_load_from_cache
 from PIL import Image
 
 import playlens
+from benchmarks.recorder import clips, doom
 from playlens.base.files import DATA
-from playlens.base.types import MEDIUM_PIXELS
 from playlens.footage.encoding import VideoWriter
-from playlens.footage.reader import Reader
-from playlens.footage.tables import read_table
 from playlens.modes.modeset import load_modes
 from playlens.perception.sentences import text_encoder
 from tests.helpers import flat
@@ -26,12 +24,9 @@ SMALL = playlens.Models(text="sentence-transformers/all-MiniLM-L6-v2")
 
 
 def labelled_frames(mode):
-    for video in sorted((DATA / "demo" / "good").glob("*.mp4")):
-        reader = Reader(video, playlens.ReadOptions())
-        for row in read_table(video.with_suffix(".csv"), ("start", "end", "mode")):
-            if row["modes"] == mode:
-                for frame in reader.between(row.time("start"), row.time("end")):
-                    yield frame.picture(MEDIUM_PIXELS)
+    """Freedoom, played here and now, and labelled by its engine."""
+    frames = clips.doom_modes(doom.play(["e1m1", "map01"], 25, seed=0, width=640))
+    return (picture for picture, label in frames if label == mode)
 
 
 def sign(*lines):
@@ -44,7 +39,7 @@ def sign(*lines):
 @pytest.mark.parametrize(("mode", "least", "most"), [("explore", 0, 0.15), ("threat", 0.7, 1)])
 def test_a_recording_of_one_mode_stays_that_mode_untaught(mode, least, most):
     writer = VideoWriter(35, quality=18)
-    for number, picture in zip(range(35 * 20), labelled_frames(mode), strict=False):
+    for number, picture in zip(range(35 * 15), labelled_frames(mode), strict=False):
         writer.write(number / 35, picture)
     Path("one.mp4").write_bytes(writer.finish())
     [result] = playlens.analyze("one.mp4", "out").results
