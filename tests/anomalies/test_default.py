@@ -86,6 +86,11 @@ def test_one_short_recording_warns_and_the_seed_decides_the_model(toy):
     assert models[0].path.read_bytes() == first
 
 
+def test_a_long_recording_of_two_frames_is_refused():
+    with pytest.raises(PlaylensError, match="too few frames"):
+        playlens.learn(write_video("slides.mp4", game(2 / 30, 0), times=[0, 20]))
+
+
 def test_what_learning_keeps_is_bounded(toy, monkeypatch):
     monkeypatch.setattr(spool, "MAX_BLOCKS", 4)
     playlens.learn(toy.good, "a.normal")

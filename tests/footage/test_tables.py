@@ -50,6 +50,11 @@ def test_bad_tables_name_the_line_and_the_cause(content, message):
         spans(content)
 
 
+def test_an_empty_text_keeps_its_place():
+    Path("a.csv").write_text('text\nfirst\n""\n\nlast\n')
+    assert [row["text"] for row in read_table(Path("a.csv"), ["text"])] == ["first", "", "last"]
+
+
 @given(st.integers(0, 10**6))
 def test_printed_times_read_back(tenths):
     assert parse_time(clock(tenths / 10)) == pytest.approx(tenths / 10)

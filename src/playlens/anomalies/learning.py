@@ -17,11 +17,13 @@ from playlens.anomalies.protocols import Learned
 from playlens.anomalies.signals import read_signals
 from playlens.anomalies.spool import MAX_BLOCKS, Block, Spool, ticks_of
 from playlens.base import progress
+from playlens.base.errors import PlaylensError
 from playlens.base.types import Array, Picture, Span, runs
 
 Part = TypeVar("Part")
 
 FOLDS = 4
+FEWEST_SURROGATES = 40
 SUSPECT_SHARE = 0.03  # whatever is commoner than this is part of the game
 # Cells that the critic learns from: in all, and at most from one block.
 USUAL_CELLS, HARD_CELLS, FAULTY_CELLS = 60_000, 40_000, 50_000
@@ -38,7 +40,7 @@ class DefaultLearner:
         self._size = earlier.size if earlier else None
         self._spool = Spool(self._rng)
         self._names: list[str] = []
-        self._ticks_seen = 0
+        self._ticks_seen = self._surrogates = 0
 
     def add(self, name: str, frames: Iterable[tuple[float, Picture]], rate: float) -> None:
         self._names.append(name)
@@ -62,13 +64,17 @@ class DefaultLearner:
             self._store(start, ticks + observer.finish(), faulty)
 
     def _store(self, start: float, ticks: list[Ticks], faulty: list[Array]) -> None:
+        self._surrogates += len(faulty)
         width = cell_features(ticks[0].cells, ticks[0].maps).shape[-1]
         rows = np.concatenate([np.zeros((0, width), np.float16), *faulty])
         self._spool.add(len(self._names) - 1, start, Ticks.join(ticks), rows)
 
     def finish(self) -> Learned:
         try:
-            return self._learn(self._spool.folds(FOLDS))
+            folds = self._spool.folds(FOLDS)
+            if len(folds) < 2 or self._surrogates < FEWEST_SURROGATES:
+                raise PlaylensError(f"{self._names[0]}: too few frames to learn from; give more")
+            return self._learn(folds)
         finally:
             self._spool.close()
 

@@ -56,7 +56,7 @@ def evaluate(
     labelled: Annotated[
         list[Path],
         typer.Argument(
-            metavar="LABELLED...", help="Videos with NAME.csv (start,end,kind), or folders of them."
+            metavar="LABELLED", help="Videos with NAME.csv (start,end,kind), or folders of them."
         ),
     ],
     normal: Annotated[Path, typer.Option(metavar="FILE", help="The normal model to score.")],

@@ -17,7 +17,7 @@ from playlens.perception.loading import Models
 def classify(
     inputs: Annotated[
         list[Path] | None,
-        typer.Argument(metavar="[INPUT...]", help="Images, folders of them, .txt, .csv or .jsonl."),
+        typer.Argument(metavar="INPUT", help="Images, folders of them, .txt, .csv or .jsonl."),
     ] = None,
     text: Annotated[list[str] | None, typer.Option(help="A text to judge. Repeatable.")] = None,
     modes: o.Modes = None,
@@ -82,7 +82,7 @@ def adapt(
     corpus: Annotated[
         list[Path],
         typer.Argument(
-            metavar="CORPUS...", help="Manuals and dialogue: text, subtitles, tables or folders."
+            metavar="CORPUS", help="Manuals and dialogue: text, subtitles, tables or folders."
         ),
     ],
     output: o.Folder = Path("adapted-encoder"),

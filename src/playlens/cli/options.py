@@ -16,13 +16,13 @@ _FOOTAGE, _MODELS = "Footage", "Models (a Hugging Face name or a folder)"
 Recordings = Annotated[
     list[Path],
     typer.Argument(
-        metavar="RECORDING...", help="Videos, folders of videos, or folders of numbered frames."
+        metavar="RECORDING", help="Videos, folders of videos, or folders of numbered frames."
     ),
 ]
 Labelled = Annotated[
     list[Path],
     typer.Argument(
-        metavar="LABELLED...",
+        metavar="LABELLED",
         help="Videos with NAME.csv, folders of images, tables of text, or saved reviews.",
     ),
 ]

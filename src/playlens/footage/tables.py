@@ -124,7 +124,9 @@ def _csv_rows(path: Path, text: str, layouts: Sequence[Sequence[str]]) -> Iterat
                 raise row.error(
                     f"more cells than the header; quote a value that holds {delimiter!r}"
                 )
-            if any(cell.strip() for cell in cells) and list(map(_column, cells)) != columns:
+            # In a table of one column, "" is an empty text and not a blank row.
+            filled = any(cell.strip() for cell in cells) or len(cells) == len(columns) == 1
+            if filled and list(map(_column, cells)) != columns:
                 yield row
             line = skipped + reader.line_num + 1
     except csv.Error as error:
