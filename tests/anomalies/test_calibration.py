@@ -68,6 +68,13 @@ def test_a_strange_level_is_one_finding():
     assert "doesn't resemble the training footage" in event.reason
 
 
+def test_a_signal_that_idles_near_its_threshold_keeps_a_faults_times():
+    thresholds = calibrate(noise(0), list(SIGNALS.values()))
+    values = np.zeros((300, 2)) + thresholds.usual + (0.9 * thresholds.reach[0, 0].min(), 0)
+    values[200:220, 0] = 50
+    assert [(event.first, event.last) for event in events(values, noise(0))] == [(200, 220)]
+
+
 def test_many_separate_faults_stay_separate():
     values = noise(1, 1200)
     values[np.arange(1200) % 120 < 50, 1] += 20

@@ -12,6 +12,7 @@ from playlens.base.types import Array, Region, runs
 
 RELEASE = 0.75  # an alarm lasts for as long as its signal stays above this share of the threshold
 PLAIN = 1.5  # thresholds
+LONGEST_TAIL = 25  # ticks
 MERGE_GAP = 10  # ticks
 RIVAL = 0.4  # a signal this strong beside the strongest may give the reason
 UNFAMILIAR_TICKS = 300
@@ -55,6 +56,10 @@ def find_events(
             np.maximum(novelty, ratio, out=novelty)
         for first, last in runs(ratio > RELEASE) if ratio.max() > 1 else ():
             if (height := float(ratio[first:last].max())) > 1:
+                # A signal that idles just under its threshold must not stretch a plain fault.
+                over = first + np.flatnonzero(ratio[first:last] > 1)
+                if height > PLAIN and max(over[0] - first, last - over[-1]) > LONGEST_TAIL:
+                    first, last = int(over[0]), int(over[-1]) + 1
                 stretches.append((thresholds.windows[channel.window], height, first, last))
                 # A running median is flat on top, and the middle of that is surest to be inside.
                 top = np.flatnonzero(ratio[first:last] >= 0.95 * height)
