@@ -5,7 +5,10 @@ from collections.abc import Callable, Iterable, Sequence
 from pathlib import Path
 from typing import Any
 
+import safetensors.numpy
+
 from playlens.base.files import write_file
+from playlens.base.types import Array
 
 
 def remembered(path: Path, compute: Callable[[], Any]) -> Any:
@@ -14,6 +17,13 @@ def remembered(path: Path, compute: Callable[[], Any]) -> Any:
         path.parent.mkdir(parents=True, exist_ok=True)
         write_file(path, json.dumps(compute()))
     return json.loads(path.read_text())
+
+
+def remembered_arrays(path: Path, compute: Callable[[], dict[str, Array]]) -> dict[str, Array]:
+    if not path.exists():
+        path.parent.mkdir(parents=True, exist_ok=True)
+        write_file(path, safetensors.numpy.save(compute()))
+    return safetensors.numpy.load_file(path)
 
 
 def print_table(header: Sequence[str], rows: Iterable[Sequence[object]]) -> None:

@@ -1,12 +1,11 @@
 """Speed and memory beside a peer: `python -m benchmarks.speed DATA WORK [PART...]`.
 
-Every figure is a whole process with no cached frames. Run nothing else meanwhile. A rerun resumes.
+Every figure is a whole process with an empty cache. Run nothing else meanwhile. A rerun resumes.
 """
 
 import argparse
 import itertools
 import os
-import shutil
 import subprocess
 import sys
 import tempfile
@@ -20,6 +19,7 @@ import numpy as np
 import playlens
 from benchmarks import peers
 from benchmarks.common import print_table, remembered
+from playlens.base.files import DATA
 from playlens.base.types import unit
 from playlens.footage.labelled import Labelled, read_labelled
 from playlens.interpreter import Interpreter, Percept
@@ -36,18 +36,15 @@ class Bench:
         self.labelled = sorted(data.glob("doom-modes/test/*.mp4"))
         self.glitches = sorted(data.glob("doom-glitches/test/*.mp4"))
         self.good = sorted(data.glob("doom-glitches/normal/*.mp4"))
-        self.phrases = work / "phrases"  # a cache that holds the mode phrases, and no frames
 
     def run(self, *command: object, cache: Path | None = None) -> tuple[float, float]:
         """Seconds, and peak gigabytes."""
         with tempfile.TemporaryDirectory() as scratch:
-            if cache is None:
-                cache = Path(shutil.copytree(self.phrases, Path(scratch, "cache")))
             words = [str(word).replace("{}", scratch) for word in command]
             began = time.monotonic()
             process = subprocess.Popen(
                 [sys.executable, "-m", *words],
-                env=os.environ | {"PLAYLENS_CACHE": str(cache)},
+                env=os.environ | {"PLAYLENS_CACHE": str(cache or Path(scratch, "cache"))},
                 stdout=subprocess.DEVNULL,
             )
             _, status, usage = os.wait4(process.pid, 0)
@@ -61,8 +58,6 @@ class Bench:
         return self.run("playlens", "analyze", *videos, "-o", "{}/out", *options, cache=cache)
 
     def prepare(self) -> None:
-        if not self.phrases.exists():
-            self.analyze(self.labelled[:1], "--end", 0.1, cache=self.phrases)
         if not self.normal.exists():
             playlens.learn(self.good, self.normal)
         for video in self.labelled:
@@ -97,28 +92,23 @@ class Bench:
     def modes(self) -> list[Row]:
         videos, vectors = self.labelled + self.glitches, self.work / "peer.npz"
         peer, _ = self.run("benchmarks.peers", "siglip", vectors, *videos)
-        cache = Path(shutil.copytree(self.phrases, self.work / "first-run", dirs_exist_ok=True))
-        untaught, _ = self.analyze(videos, cache=cache)
+        untaught, again = self._twice(videos)
         taught, _ = self.analyze(videos, "--modes", self.taught(self.labelled[0]))
-        edited = self.work / "edited.toml"
-        edited.write_text(
-            subprocess.check_output([sys.executable, "-m", "playlens", "modes"], text=True).replace(
-                "a boss fight", "a final battle"
-            )
-        )
-        again, _ = self.analyze(videos, "--modes", edited, cache=cache)
-        shutil.rmtree(cache)
+        script = "one frame a second"
         return [
-            [
-                "modes, untaught",
-                untaught,
-                "one frame a second",
-                peer,
-                self._accuracies(vectors, False),
-            ],
-            ["modes, taught", taught, "one frame a second", peer, self._accuracies(vectors, True)],
-            ["the same with an edited phrase", again, "the first run", untaught, ""],
+            ["modes, untaught", untaught, script, peer, self._accuracies(vectors, False)],
+            ["modes, taught", taught, script, peer, self._accuracies(vectors, True)],
+            ["the untaught run with a new phrase", again, "the first run", untaught, ""],
         ]
+
+    def _twice(self, videos: Sequence[Path]) -> tuple[float, float]:
+        """Seconds of a first run, and of a second whose modes have a phrase that is new."""
+        with tempfile.TemporaryDirectory() as scratch:
+            cache, edited = Path(scratch), Path(scratch, "edited.toml")
+            built_in = (DATA / "modes.toml").read_text()
+            edited.write_text(built_in.replace("a boss fight", "a final battle"))
+            first, _ = self.analyze(videos, cache=cache)
+            return first, self.analyze(videos, "--modes", edited, cache=cache)[0]
 
     def _accuracies(self, vectors: Path, taught: bool) -> str:
         """The peer's vectors get playlens's own decision rule, and each holds for its second."""

@@ -2,70 +2,77 @@
 
 import argparse
 import json
+import os
 import subprocess
-import tempfile
 import time
-from collections.abc import Callable
-from functools import cache, partial
+from collections import defaultdict
+from functools import partial
 from pathlib import Path
+from typing import Any
 
 import numpy as np
 from sklearn.metrics import roc_auc_score
 
 from benchmarks.alife import detectors
 from benchmarks.alife.data import FULL, QUICK, Runs, draw_sets
-from benchmarks.alife.detectors import Scores
-from benchmarks.common import print_table, remembered
+from benchmarks.common import print_table, remembered, remembered_arrays
 from playlens.alife.parameters import load_parameters
 from playlens.alife.world import STATES, World
 from playlens.base.types import Array
 
-TESTS = {
-    "(L, F)": ("test L", "test F"),
-    "(L, R)": ("test L", "test R"),
-    "matched (L, F)": ("matched-F L", "matched F"),
-    "matched (L, R)": ("matched-R L", "matched R"),
-}
 ROWS = ("vae", "googlenet", "default", "colour")
+VIEWS = ("whole", "rabbits")  # the second shows no wolves, and the grass always full
+TESTS = {
+    "(L, F)": ("whole", "test L", "test F"),
+    "(L, R)": ("whole", "test L", "test R"),
+    "matched (L, F)": ("whole", "matched-F L", "matched F"),
+    "matched (L, R)": ("whole", "matched-R L", "matched R"),
+    "rabbits only (L, F)": ("rabbits", "test L", "test F"),
+    "rabbits only (L, R)": ("rabbits", "test L", "test R"),
+}
+
+Outcome = dict[str, Any]  # of one row and view: scores when clean and when polluted, and CPU time
 
 
 def run_trial(
     runs: Runs, trial: int, work: Path, rows: list[str], python: str | None
-) -> dict[str, Scores]:
-    drawn = remembered(
-        work / f"sets-{trial}.json",
-        lambda: {name: own.tolist() for name, own in draw_sets(runs, trial).items()},
-    )
-    sets = {name: np.array(own, int).reshape(-1, 2) for name, own in drawn.items()}
-    images_file = work / f"images-{trial}.npz"
+) -> list[Outcome]:
+    drawn = remembered_arrays(work / f"sets-{trial}.safetensors", partial(draw_sets, runs, trial))
 
-    @cache
-    def images() -> dict[str, Array]:
-        if not images_file.exists():
-            wanted = {name: own for name, own in sets.items() if not name.startswith("clips")}
-            made = runs.images(np.concatenate(list(wanted.values())))
-            parts = np.split(made, np.cumsum([len(own) for own in wanted.values()]))
-            np.savez(work / f"partial-{trial}.npz", **dict(zip(wanted, parts, strict=False)))
-            (work / f"partial-{trial}.npz").replace(images_file)
-        return dict(np.load(images_file))
+    def run(row: str, view: str) -> Outcome:
+        began, rabbits_only = _cpu_seconds(), view == "rabbits"
+        sets = {n: own for n, own in drawn.items() if not (rabbits_only and "matched" in n)}
+        pollutions = [False] if rabbits_only or row == "googlenet" else [False, True]
+        if row == "default":
+            scores = detectors.default_detector(runs, sets, pollutions, trial, rabbits_only)
+        else:
+            path = work / f"images-{view}-{trial}.safetensors"
+            images = remembered_arrays(path, partial(_images, runs, sets, rabbits_only))
+            if row == "googlenet":
+                command = [str(python), Path(__file__).with_name("googlenet.py"), path, str(trial)]
+                scores = [json.loads(subprocess.check_output(command))]
+            else:
+                detector = detectors.paper_vae if row == "vae" else detectors.mean_colour
+                scores = [detector(images, polluted, trial) for polluted in pollutions]
+        return {"row": row, "view": view, "scores": scores, "seconds": _cpu_seconds() - began}
 
-    def googlenet() -> Scores:
-        images()
-        with tempfile.TemporaryDirectory() as scratch:
-            script, output = Path(__file__).with_name("googlenet.py"), Path(scratch, "scores")
-            subprocess.run([str(python), script, images_file, output, str(trial)], check=True)
-            return dict(json.loads(output.read_text()))
+    return [
+        remembered(work / f"{row}-{view}-{trial}.json", partial(run, row, view))
+        for row in rows
+        for view in VIEWS
+        if row != "googlenet" or (python and view == "whole")
+    ]
 
-    jobs: dict[str, Callable[[], Scores]] = {"googlenet": googlenet} if python else {}
-    for suffix, polluted in (("", False), (", polluted", True)):
-        jobs[f"vae{suffix}"] = lambda p=polluted: detectors.paper_vae(images(), p, trial)
-        jobs[f"default{suffix}"] = partial(detectors.default_detector, runs, sets, polluted, trial)
-        jobs[f"colour{suffix}"] = lambda p=polluted: detectors.mean_colour(images(), p, trial)
-    return {
-        name: remembered(work / f"{name}-{trial}.json", job)
-        for name, job in sorted(jobs.items())
-        if name.partition(",")[0] in rows
-    }
+
+def _images(runs: Runs, sets: dict[str, Array], rabbits_only: bool) -> dict[str, Array]:
+    wanted = {name: own for name, own in sets.items() if not name.startswith("clips")}
+    made = runs.images(np.concatenate(list(wanted.values())), rabbits_only)
+    parts = np.split(made, np.cumsum([len(own) for own in wanted.values()]))
+    return dict(zip(wanted, parts, strict=False))
+
+
+def _cpu_seconds() -> float:
+    return sum(os.times()[:4])
 
 
 def measures(normal: list[float], abnormal: list[float]) -> list[float]:
@@ -99,9 +106,10 @@ def main() -> None:
     size = QUICK if arguments.quick else FULL
     work = arguments.work / ("quick" if arguments.quick else "full")
     runs = Runs(size, work)
-    trials = [
-        run_trial(runs, trial, work, arguments.rows, arguments.googlenet_python)
+    outcomes = [
+        outcome
         for trial in arguments.trials or range(size.trials)
+        for outcome in run_trial(runs, trial, work, arguments.rows, arguments.googlenet_python)
     ]
     followers = (runs.states[: size.runs] == "followers").any(axis=1).mean()
     alive = (runs.census[: size.runs, -1, :2] > 0).all(axis=1).mean()
@@ -118,29 +126,25 @@ def main() -> None:
             for s in STATES
         ],
     )
+    print_results(outcomes)
+
+
+def print_results(outcomes: list[Outcome]) -> None:
+    figures = defaultdict(list)
+    for test, (view, normal, abnormal) in TESTS.items():
+        for outcome in outcomes:
+            for training, scores in zip(("clean", "polluted"), outcome["scores"], strict=False):
+                if outcome["view"] == view and abnormal in scores:
+                    own = measures(scores[normal], scores[abnormal])
+                    figures[test, outcome["row"], training].append(own)
     rows = []
-    for test, (normal, abnormal) in TESTS.items():
-        for name in trials[0]:
-            own = [
-                measures(t[name][normal], t[name][abnormal]) for t in trials if abnormal in t[name]
-            ]
-            if own:
-                (accuracy, auroc, precision, recall, pairs), spread = (
-                    np.mean(own, axis=0),
-                    np.std(own, axis=0),
-                )
-                rows.append(
-                    (
-                        test,
-                        name,
-                        f"{100 * accuracy:.1f} ± {100 * spread[0]:.1f}",
-                        auroc,
-                        precision,
-                        recall,
-                        round(pairs),
-                    )
-                )
-    print_table(("Test", "Detector", "Accuracy", "AUROC", "Precision", "Recall", "Pairs"), rows)
+    for names, trials in figures.items():
+        (accuracy, *others, pairs), spread = np.mean(trials, axis=0), np.std(trials, axis=0)[0]
+        accuracy = f"{100 * accuracy:.1f} ± {100 * spread:.1f}"
+        rows.append((*names, accuracy, *(f"{figure:.2f}" for figure in others), round(pairs)))
+    header = "Test", "Detector", "Training", "Accuracy", "AUROC", "Precision", "Recall", "Pairs"
+    print_table(header, rows)
+    print(f"The detectors took {sum(o['seconds'] for o in outcomes) / 60:.0f} CPU-minutes")
 
 
 if __name__ == "__main__":

@@ -2,19 +2,18 @@
 
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
-from itertools import groupby
 from pathlib import Path
 
 import numpy as np
+from scipy.signal import lfilter
 from scipy.spatial import KDTree
-from sklearn.covariance import EmpiricalCovariance
 
+from benchmarks.common import remembered_arrays
 from playlens.alife.parameters import load_parameters
 from playlens.alife.picture import FPS, draw
 from playlens.alife.rules import CENSUS
 from playlens.alife.world import World, states
 from playlens.anomalies.vae import Averager
-from playlens.base import progress
 from playlens.base.types import Array
 from playlens.tasks.learn import DECAY
 
@@ -23,9 +22,8 @@ Moment = tuple[int, int]  # a run, and a step of it
 RANDOM_SHARE = 0.5
 SPLIT = {"train": 281, "validation": 94, "threshold": 100, "test": 125}
 AVERAGED_STEPS = 25  # older frames weigh under 0.4% in all
-# Matched moments differ by no more than this in each.
-MATCHED_ON = {"rabbits": 2, "wolves": 1, "grass": 0.004}
-CANDIDATES = 3  # for each matched pair that is kept
+# Matched moments differ by no more than this in the rabbits, wolves and grass that can be seen.
+MATCHED_WITHIN = 1, 1, 0.002
 MATCHED_APART = 15  # steps, so that a matched set is not one moment many times
 
 
@@ -51,17 +49,17 @@ class Runs:
     def __init__(self, size: Size, folder: Path) -> None:
         self.size = size
         self._parameters = load_parameters()
-        path = folder / "census.npy"
-        if not path.exists():
-            census = np.zeros((size.runs + size.random_runs, size.steps, len(CENSUS)), np.float32)
-            for run in progress.track(range(len(census)), "Simulating"):
-                counts = self._world(run).advance(size.steps)[1]
-                census[run, : len(counts)] = counts
-            folder.mkdir(parents=True, exist_ok=True)
-            np.save(folder / "partial.npy", census)
-            (folder / "partial.npy").replace(path)
-        self.census = np.load(path)
+        counts = remembered_arrays(folder / "census.safetensors", self._count)
+        self.census, self.visible = counts["census"], counts["visible"]
         self.states = np.stack([states(counts) for counts in self.census])
+
+    def _count(self) -> dict[str, Array]:
+        shape = self.size.runs + self.size.random_runs, self.size.steps
+        census, visible = (np.zeros((*shape, width), np.float32) for width in (len(CENSUS), 3))
+        for run in range(len(census)):
+            scenes, counts = self._world(run).advance(self.size.steps)
+            census[run, : len(counts)], visible[run, : len(counts)] = counts, _visible(scenes)
+        return {"census": census, "visible": visible}
 
     def _world(self, run: int) -> World:
         return World(self._parameters, run, RANDOM_SHARE if run >= self.size.runs else 0)
@@ -72,23 +70,54 @@ class Runs:
         which, steps = np.nonzero(holds.all(axis=2))
         return np.column_stack([np.asarray(runs)[which], steps])
 
-    def scenes(self, moments: Array, before: int, after: int) -> Iterator[tuple[int, Array]]:
-        """For each row of `moments`, its index and the scenes around it."""
-        for run, indices in groupby(np.argsort(moments[:, 0]), lambda index: moments[index, 0]):
-            own = list(indices)
-            scenes, _ = self._world(int(run)).advance(int(moments[own, 1].max()) + after + 1)
-            for index in own:
-                yield index, scenes[moments[index, 1] - before : moments[index, 1] + after + 1]
+    def _replayed(
+        self, moments: Array, after: int, rabbits_only: bool
+    ) -> Iterator[tuple[Array, Array, Array]]:
+        """For each run in `moments`: its rows and their steps in order of time, and its scenes."""
+        for run in np.unique(moments[:, 0]):
+            rows = np.flatnonzero(moments[:, 0] == run)
+            rows = rows[np.argsort(moments[rows, 1])]
+            scenes, _ = self._world(int(run)).advance(int(moments[rows[-1], 1]) + after + 1)
+            if rabbits_only:
+                scenes[..., 0], scenes[..., 2] = 255, 0
+            yield rows, moments[rows, 1], scenes
 
-    def images(self, moments: Array) -> Array:
+    def scenes(
+        self, moments: Array, before: int, after: int, rabbits_only: bool
+    ) -> Iterator[tuple[int, Array]]:
+        """For each row of `moments`, its index and the scenes around it."""
+        for rows, steps, scenes in self._replayed(moments, after, rabbits_only):
+            for row, step in zip(rows, steps, strict=True):
+                yield row, scenes[step - before : step + after + 1]
+
+    def stretches(
+        self, moments: Array, around: int, rabbits_only: bool
+    ) -> Iterator[tuple[Array, Array, Array]]:
+        """Moments that lie close together: their rows, their places in the scenes, the scenes."""
+        for rows, steps, scenes in self._replayed(moments, around, rabbits_only):
+            gaps = np.flatnonzero(np.diff(steps) > 2 * around) + 1
+            for own, times in zip(np.split(rows, gaps), np.split(steps, gaps), strict=True):
+                first = times[0] - around
+                yield own, times - first, scenes[first : times[-1] + around + 1]
+
+    def images(self, moments: Array, rabbits_only: bool) -> Array:
         """Exponentially averaged frames, as the VAE detector makes them."""
         images = np.zeros((len(moments), 64, 64, 3), np.uint8)
-        for index, scenes in self.scenes(moments, AVERAGED_STEPS, 0):
+        for index, scenes in self.scenes(moments, AVERAGED_STEPS, 0, rabbits_only):
             averager = Averager(DECAY)
             for step, scene in enumerate(scenes):
                 averager.push(step / FPS, draw(scene))
             images[index] = averager.image()
         return images
+
+
+def _visible(scenes: Array) -> Array:
+    """Rabbits, wolves and grass as an averaged frame shows them: an animal hides what is below."""
+    grass, rabbits, wolves = scenes.reshape(len(scenes), -1, 3).transpose(2, 0, 1)
+    bare = (rabbits | wolves) == 0
+    seen = (rabbits > wolves).sum(1), wolves.sum(1), (grass * bare).sum(1) / bare.sum(1) / 255
+    kept = np.exp(-1 / FPS / DECAY)
+    return lfilter([1 - kept], [1, -kept], np.column_stack(seen), axis=0)
 
 
 def draw_sets(runs: Runs, trial: int) -> dict[str, Array]:
@@ -125,35 +154,22 @@ def draw_sets(runs: Runs, trial: int) -> dict[str, Array]:
     sets["clips F"] = some(runs.moments(parts["train"], "followers", CLIP_STEPS), 1)
     normal = runs.moments(parts["test"], "leaders")
     for name, own, state in (("F", parts["test"], "followers"), ("R", random_runs, "random")):
-        pairs = _matched(runs, normal, rng.permutation(runs.moments(own, state)), size.test_moments)
+        abnormal = rng.permutation(runs.moments(own, state))
+        pairs = _matched(runs, normal, abnormal, size.test_moments // 2)
         sets[f"matched-{name} L"], sets[f"matched {name}"] = pairs
-    return sets
+    return {name: np.ascontiguousarray(own) for name, own in sets.items()}
 
 
 def _matched(runs: Runs, normal: Array, abnormal: Array, count: int) -> tuple[Array, Array]:
     """Pairs with the same counts of animals and the same grass, so colour can't tell them apart."""
-
-    def traits(moments: Array) -> Array:
-        rows = runs.census[moments[:, 0], moments[:, 1]]
-        return np.column_stack(
-            [rows[:, CENSUS.index(name)] / step for name, step in MATCHED_ON.items()]
-        )
-
-    distances, nearest = KDTree(traits(normal)).query(
-        traits(abnormal), 8, p=np.inf, distance_upper_bound=1.001
-    )
+    traits = [runs.visible[tuple(moments.T)] / MATCHED_WITHIN for moments in (normal, abnormal)]
+    distances, nearest = KDTree(traits[0]).query(traits[1], 8, p=np.inf, distance_upper_bound=1)
     pairs, taken = [], set[Moment]()
     for row, rank in zip(*np.nonzero(np.isfinite(distances)), strict=True):
         pair = normal[nearest[row, rank]], abnormal[row]
         places = {(int(run), int(step) // MATCHED_APART) for run, step in pair}
-        if len(pairs) < CANDIDATES * count and not places & taken:
+        if len(pairs) < count and not places & taken:
             pairs.append(pair)
             taken |= places
     both = np.array(pairs, int).reshape(-1, 2, 2)
-    # Equal counts still leave a trace in the colour, as when a wolf hides a rabbit.
-    colours = runs.images(both.reshape(-1, 2)).mean(axis=(1, 2)).reshape(-1, 2, 3)
-    if len(both) > count:
-        spread = EmpiricalCovariance().fit(colours[:, 0])
-        gaps = spread.mahalanobis(colours[:, 1] - colours[:, 0] + spread.location_)
-        both = both[np.argsort(gaps)[:count]]
     return both[:, 0], both[:, 1]

@@ -1,20 +1,26 @@
 """The rows of the table. Each gives a score for every test moment; above zero is abnormal."""
 
+from collections.abc import Iterator, Sequence
+
 import numpy as np
 from sklearn.covariance import EmpiricalCovariance
 
 from benchmarks.alife.data import CLIP_STEPS, Runs
 from playlens.alife.picture import FPS, draw
 from playlens.anomalies import vae_network
+from playlens.anomalies.default import DefaultDetector
 from playlens.anomalies.events import find_events
+from playlens.anomalies.grid import TICK
 from playlens.anomalies.learning import DefaultLearner
-from playlens.base.types import Array
+from playlens.anomalies.observer import Observer, Ticks
+from playlens.anomalies.signals import read_signals
+from playlens.base.types import Array, Picture
 
 Scores = dict[str, list[float]]
 
 POLLUTION = 0.01
 COLOUR_QUANTILE = 0.95
-CONTEXT_STEPS = 45  # on each side of a moment: what the default detector's longest window spans
+CONTEXT_STEPS = 99  # on each side of a moment: enough for the default detector's longest window
 
 
 def tests(sets: dict[str, Array]) -> dict[str, Array]:
@@ -42,28 +48,50 @@ def mean_colour(images: dict[str, Array], polluted: bool, seed: int) -> Scores:
     return {name: (own - limit).tolist() for name, own in tests(distances).items()}
 
 
-def default_detector(runs: Runs, sets: dict[str, Array], polluted: bool, seed: int) -> Scores:
-    """As `learn` and `analyze` run it, at sensitivity 1, on frames that skip the video codec."""
-    learner = DefaultLearner(seed)
-    clips = [scenes for _, scenes in runs.scenes(sets["clips L"], 0, CLIP_STEPS - 1)]
-    if polluted:
-        steps = round(POLLUTION * CLIP_STEPS * len(clips))
-        clips[len(clips) // 2 : 0] = [own for _, own in runs.scenes(sets["clips F"], 0, steps - 1)]
-    for number, scenes in enumerate(clips):
-        learner.add(str(number), ((step / FPS, draw(s)) for step, s in enumerate(scenes)), FPS)
-    detector = learner.finish().detector
+def default_detector(
+    runs: Runs, sets: dict[str, Array], pollutions: Sequence[bool], seed: int, rabbits_only: bool
+) -> list[Scores]:
+    """As `learn` and `analyze` run it, at sensitivity 1, on frames that skip the video codec.
+
+    There are scores for each of `pollutions`, whose detectors share the costly observing.
+    """
+    detectors = [_learn(runs, sets, polluted, seed, rabbits_only) for polluted in pollutions]
     moments = tests(sets)
-    scores = np.zeros(sum(map(len, moments.values())))
-    middle = CONTEXT_STEPS * 10 // FPS
-    for index, scenes in runs.scenes(
-        np.concatenate(list(moments.values())), CONTEXT_STEPS, CONTEXT_STEPS
-    ):
-        sensor = detector.sensor(FPS)
-        for step, scene in enumerate(scenes):
-            sensor.push(step / FPS, draw(scene), False)
-        values = np.concatenate([values for values, _ in sensor.read(final=True)])
-        events, curve = find_events(values, None, detector.thresholds, detector.signals)
-        reported = any(event.first <= middle < event.last for event in events)
-        scores[index] = curve[min(middle, len(curve) - 1)] - (0 if reported else 1)
-    parts = np.split(scores, np.cumsum([len(own) for own in moments.values()]))
-    return {name: part.tolist() for name, part in zip(moments, parts, strict=False)}
+    everything = np.concatenate(list(moments.values()))
+    scores = np.zeros((len(detectors), len(everything)))
+    for indices, steps, scenes in runs.stretches(everything, CONTEXT_STEPS, rabbits_only):
+        observer = Observer(detectors[0].size, FPS)
+        seen = [tick for frame in _frames(scenes) for tick in observer.push(*frame)]
+        ticks = Ticks.join(seen + observer.finish())
+        when = np.minimum(steps // round(FPS * TICK), len(ticks) - 1)
+        for own, detector in zip(scores, detectors, strict=True):
+            values, _ = read_signals(ticks, detector.memory, detector.critics)
+            events, curve = find_events(values, None, detector.thresholds, detector.signals)
+            reported = [any(e.first <= tick < e.last for e in events) for tick in when]
+            own[indices] = curve[when] - np.logical_not(reported)
+    edges = np.cumsum([len(own) for own in moments.values()])
+    return [
+        {name: part.tolist() for name, part in zip(moments, np.split(own, edges), strict=False)}
+        for own in scores
+    ]
+
+
+def _learn(
+    runs: Runs, sets: dict[str, Array], polluted: bool, seed: int, rabbits_only: bool
+) -> DefaultDetector:
+    def clips(name: str, steps: int) -> list[Array]:
+        return [scenes for _, scenes in runs.scenes(sets[name], 0, steps - 1, rabbits_only)]
+
+    learner, training = DefaultLearner(seed), clips("clips L", CLIP_STEPS)
+    if polluted:
+        [followers] = clips("clips F", round(POLLUTION * CLIP_STEPS * len(training)))
+        training.insert(len(training) // 2, followers)
+    for number, scenes in enumerate(training):
+        learner.add(str(number), _frames(scenes), FPS)
+    detector = learner.finish().detector
+    assert isinstance(detector, DefaultDetector)
+    return detector
+
+
+def _frames(scenes: Array) -> Iterator[tuple[float, Picture]]:
+    return ((step / FPS, draw(scene)) for step, scene in enumerate(scenes))

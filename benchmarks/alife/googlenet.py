@@ -1,14 +1,13 @@
 """The paper's supervised reference. It runs in an environment of its own, with torchvision.
 
-python benchmarks/alife/googlenet.py IMAGES.npz SCORES.json SEED
+python benchmarks/alife/googlenet.py IMAGES.safetensors SEED > SCORES.json
 """
 
 import json
 import sys
-from pathlib import Path
 
-import numpy as np
 import torch
+from safetensors.torch import load_file
 from torch import Tensor
 from torchvision.models import googlenet
 
@@ -16,12 +15,9 @@ BATCH, MAX_EPOCHS, VALIDATE_EVERY, PATIENCE = 50, 100, 20, 3
 RATE, RATE_DECAY = 1e-4, 0.8
 
 
-def main(images_file: str, scores_file: str, seed: str) -> None:
+def main(images_file: str, seed: str) -> None:
     torch.manual_seed(int(seed))
-    sets = {
-        name: torch.tensor(array).permute(0, 3, 1, 2)
-        for name, array in np.load(images_file).items()
-    }
+    sets = {name: own.permute(0, 3, 1, 2) for name, own in load_file(images_file).items()}
     network = googlenet(num_classes=2, aux_logits=False, init_weights=True)
 
     def labelled(part: str) -> tuple[Tensor, Tensor]:
@@ -57,7 +53,7 @@ def main(images_file: str, scores_file: str, seed: str) -> None:
                 break
     tests = [name for name in sets if name.startswith(("test", "matched")) and len(sets[name])]
     scores = {name: outputs(sets[name]).diff(dim=1).ravel().tolist() for name in tests}
-    Path(scores_file).write_text(json.dumps(scores))
+    print(json.dumps(scores))
 
 
 if __name__ == "__main__":

@@ -27,7 +27,7 @@ from playlens.perception.loading import Models
 from playlens.results import Anomaly, ModeSpan, Result
 
 SAMPLE_RATES = {"caption": 0.2, "ocr": 0.5}  # a second; these routes cost seconds a frame
-SAMPLE_RATE = 0.8
+SAMPLE_RATE = 0.5
 
 
 @dataclass(frozen=True)

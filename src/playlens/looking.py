@@ -1,5 +1,8 @@
 """The two taps of an analysis: what the mode model and the detector make of the frames."""
 
+from collections import deque
+from concurrent.futures import Future, ThreadPoolExecutor
+
 import numpy as np
 
 from playlens.anomalies.model import NormalModel
@@ -11,32 +14,41 @@ from playlens.interpreter import Interpreter, Percept
 from playlens.modes.sampling import Sample, Sampler
 
 BATCH = 8
+BATCHES_AHEAD = 2
 
 
 class ModeTap:
+    """The model works on one batch in a thread of its own while the next is decoded."""
+
     def __init__(self, interpreter: Interpreter, rate: float) -> None:
         self._interpreter = interpreter
         self._sampler = Sampler(rate)
         self._samples: list[Sample] = []
         self._waiting: list[Picture] = []
         self._percepts: list[Percept] = []
+        self._thread = ThreadPoolExecutor(1)
+        self._asked: deque[Future[list[Percept]]] = deque()
 
     def push(self, frame: Frame) -> None:
         if not self._sampler.wants(frame.time):
             return
+        known = self._sampler.pictures
         if sample := self._sampler.push(frame.time, frame.picture(SMALL_PIXELS)):
             self._samples.append(sample)
-            if sample.picture == len(self._percepts) + len(self._waiting):
+            if sample.picture == known:
                 self._waiting.append(frame.picture(self._interpreter.pixels))
             if len(self._waiting) == BATCH:
-                self._perceive()
+                self._perceive(BATCHES_AHEAD)
 
-    def _perceive(self) -> None:
-        self._percepts += self._interpreter.perceive(self._waiting) if self._waiting else []
-        self._waiting = []
+    def _perceive(self, ahead: int) -> None:
+        if self._waiting:
+            self._asked.append(self._thread.submit(self._interpreter.perceive, self._waiting))
+            self._waiting = []
+        while len(self._asked) > ahead:
+            self._percepts += self._asked.popleft().result()
 
     def finish(self) -> Arrays:
-        self._perceive()
+        self._perceive(0)
         times, cuts, rows = map(np.array, zip(*self._samples, strict=True))
         arrays = {"times": times, "cuts": cuts, "rows": rows}
         if vectors := [p.vector for p in self._percepts if p.vector is not None]:

@@ -114,5 +114,5 @@ def test_the_experiment_runs_at_its_quick_size(tmp_path):
         command, cwd=Path(__file__).parents[2], capture_output=True, text=True, check=True
     )
     rows = [line.split(" | ") for line in table.stdout.splitlines() if line.startswith("| (L, F)")]
-    assert {row[1].partition(",")[0] for row in rows} == {"vae", "default", "colour"}
-    assert all(float(row[3]) > 0.7 for row in rows if row[1] == "colour")
+    assert {row[1] for row in rows} == {"vae", "default", "colour"}
+    assert all(float(row[4]) > 0.7 for row in rows if row[1] == "colour")

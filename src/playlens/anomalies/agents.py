@@ -2,8 +2,9 @@
 
 import cv2
 import numpy as np
+from scipy.spatial.distance import cdist
 
-from playlens.anomalies.grid import Size
+from playlens.anomalies.grid import Size, quantile
 from playlens.base.types import Array
 
 MAX_POINTS = 120
@@ -30,7 +31,7 @@ class Tracker:
         """The measures, and for some of them the points that stand out."""
         if camera.any():  # dense flow is too coarse to judge an agent's speed against
             camera = camera + [
-                np.median(_follow(now, other, self._landmarks, shift)[0], axis=0)
+                quantile(_follow(now, other, self._landmarks, shift)[0], 0.5)
                 for other, shift in zip((before, after), camera, strict=True)
             ]
         if np.linalg.norm(camera[1] - camera[0]) > 1.5:
@@ -51,11 +52,12 @@ def _measure_agents(
     on, on_error = _follow(now, after, points, camera[1])
     followed = np.maximum(back_error, on_error) < GOOD_MATCH * contrast
     measures["jumping"] = np.sqrt(1 - followed.mean())
-    gaps = np.linalg.norm(points[:, None] - points, axis=2) + np.diag(np.full(len(points), np.inf))
+    gaps = cdist(points, points)
+    np.fill_diagonal(gaps, np.inf)
     nearest = gaps.min(axis=1)
     measures["spacing"] = np.log(np.sort(nearest)[: len(points) // 2].mean())
-    measures["crowding"] = np.log(np.quantile((gaps < 20).sum(axis=1), 0.9) + 1)
-    places = {"jumping": points[~followed], "spacing": points[nearest <= np.median(nearest)]}
+    measures["crowding"] = np.log(quantile((gaps < 20).sum(axis=1), 0.9) + 1)
+    places = {"jumping": points[~followed], "spacing": points[nearest <= quantile(nearest, 0.5)]}
     if followed.sum() < MIN_POINTS:
         return measures, places
     points, arriving, leaving = points[followed], -back[followed], on[followed]
@@ -71,16 +73,17 @@ def _measure_agents(
     headings = arriving[moving] / speeds[0][moving, None], leaving[moving] / speeds[1][moving, None]
     turn = np.linalg.norm(headings[1] - headings[0], axis=1)
     push = np.linalg.norm(leaving - arriving, axis=1)[moving]
-    neighbours = gaps[np.ix_(followed, followed)][np.ix_(moving, moving)].argmin(axis=1)
+    movers = np.flatnonzero(followed)[moving]
+    neighbours = gaps[movers][:, movers].argmin(axis=1)
     discord = np.linalg.norm(headings[1] - headings[1][neighbours], axis=1)
-    slow, usual, fast = np.log(np.quantile(speed, (0.15, 0.5, 0.85)))
+    slow, usual, fast = (np.log(quantile(speed, share)) for share in (0.15, 0.5, 0.85))
     measures |= {"slow_speed": slow, "speed": usual, "fast_speed": fast}
     places |= {
         "slow_speed": points[speed <= np.exp(slow)],
         "fast_speed": points[speed >= np.exp(fast)],
     }
     for name, values in (("turning", turn), ("acceleration", push), ("discord", discord)):
-        high = np.quantile(values, 0.8)
+        high = quantile(values, 0.8)
         measures[name] = np.log(high + 0.2)
         places[name] = points[values >= high]
     return measures, places
@@ -93,7 +96,7 @@ def _find_points(grey: Array, overlay: Array) -> tuple[Array, Array]:
     peaks = (response >= cv2.dilate(response, np.ones((5, 5), np.uint8))) & (response > 8)
     peaks &= ~overlay
     peaks[:4] = peaks[-4:] = peaks[:, :4] = peaks[:, -4:] = False
-    rows, columns = np.nonzero(peaks)
+    rows, columns = np.divmod(np.flatnonzero(peaks), peaks.shape[1])
     strength = response[rows, columns]
     order = np.argsort(-strength, kind="stable")[:MAX_POINTS]
     if len(order):

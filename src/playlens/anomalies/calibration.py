@@ -1,18 +1,19 @@
 """Thresholds from held-out scores of good footage alone, unharmed by traces of bad footage."""
 
 from collections.abc import Iterator, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from typing import NamedTuple
 
 import numpy as np
 from scipy.ndimage import median_filter
 
-from playlens.anomalies.catalogue import Meaning
+from playlens.anomalies import blend
+from playlens.anomalies.catalogue import BLEND, Meaning
 from playlens.base.types import Array
 
 # Running medians, in ticks: a short one for brief faults, a long one for faint ones. Unlike a
 # mean, a median ignores a single odd frame and leaves the edges of an event where they are.
-WINDOWS = (3, 9, 25)
+WINDOWS = (3, 9, blend.WINDOW)
 EPISODE = 40  # ticks; peaks nearer than this are one occurrence
 TICKS_A_CHANCE_PEAK = 6000  # longer footage has higher peaks by chance alone
 POLLUTION = 0.01  # the share of training footage that may be faulty
@@ -31,10 +32,12 @@ class Thresholds:
     usual: Array  # (signals,)
     reach: Array  # (signals, sides, windows): how far from usual an alarm starts; inf for never
     windows: Array
+    whitening: Array = field(default_factory=lambda: np.zeros((0, 0)))  # empty without a blend
 
     def ratios(self, values: Array) -> Iterator[tuple[Channel, Array]]:
         """For each channel in use, its course over time: 0 is usual and 1 is the threshold."""
-        for signal, window, offsets in _offsets(values, self.usual, self.windows):
+        mixed = blend.distances(values, self.usual, self.whitening) if self.whitening.size else None
+        for signal, window, offsets in _offsets(values, self.usual, self.windows, mixed):
             for side, sign in enumerate((1, -1)):
                 if np.isfinite(reach := self.reach[signal, side, window]):
                     yield Channel(signal, side, window), sign * offsets / reach
@@ -57,28 +60,34 @@ def calibrate(values: Array, meanings: Sequence[Meaning]) -> Thresholds:
     reach = np.full((len(meanings), 2, len(WINDOWS)), np.inf, np.float32)
     by_chance = len(values) // TICKS_A_CHANCE_PEAK
     by_faults = 1 + round(POLLUTION * len(values) / TICKS_A_FAULT)
-    for signal, window, offsets in _offsets(values, usual, WINDOWS):
+    whitening, mixed = blend.fit(values, usual, meanings)
+    for signal, window, offsets in _offsets(
+        values, usual, WINDOWS, mixed if whitening.size else None
+    ):
         meaning = meanings[signal]
         for side, (sign, reason) in enumerate(((1, meaning.high), (-1, meaning.low))):
             # What was hardly ever measurable in training has no known range.
-            if reason and len(measured[signal]) > len(values) / 10:
+            if reason and (meaning is BLEND or len(measured[signal]) > len(values) / 10):
                 peaks = _peaks(sign * offsets, by_faults + 1)
                 credible = TAIL * peaks[-1] + meaning.floor / 2
                 peak = min(peaks[min(by_chance, len(peaks) - 1)], credible)
                 margin = max(meaning.caution * peak, meaning.floor)
                 reach[signal, side, window] = max(peak + margin, meaning.least)
-    return Thresholds(usual, reach, np.array(WINDOWS))
+    return Thresholds(usual, reach, np.array(WINDOWS), whitening)
 
 
 def _offsets(
-    values: Array, usual: Array, windows: Sequence[int] | Array
+    values: Array, usual: Array, windows: Sequence[int] | Array, mixed: Array | None
 ) -> Iterator[tuple[int, int, Array]]:
-    for signal, column in enumerate(values.T):
+    """Each signal's course in each window. `mixed`, if any, is the course of the last signal."""
+    for signal, column in enumerate(values.T if mixed is None else values.T[:-1]):
         offsets = np.nan_to_num(column.astype(np.float32) - usual[signal])
         for window, ticks in enumerate(windows):
             # Beyond its ends a recording is taken to be usual, so an end needs no less evidence.
             padded = np.pad(offsets, ticks)
             yield signal, window, median_filter(padded, ticks)[ticks:-ticks]
+    if mixed is not None:
+        yield len(usual) - 1, len(windows) - 1, mixed
 
 
 def _peaks(course: Array, count: int) -> list[float]:

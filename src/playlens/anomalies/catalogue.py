@@ -17,6 +17,7 @@ class Meaning(NamedTuple):
         high, low: The reason given for each side; None leaves a side unwatched.
         novelty: Whether it measures unlikeness to the training footage.
         least: The nearest that the threshold may be to the usual value, whatever the peak.
+        blended: Whether it is part of the blend of many signals.
     """
 
     floor: float
@@ -26,6 +27,7 @@ class Meaning(NamedTuple):
     low: str | None = None
     novelty: bool = False
     least: float = 0
+    blended: bool = False
 
 
 # A few minutes show a game's motion many times over, but only a few of its scenes. So signals
@@ -92,8 +94,17 @@ PATCHES: dict[str, tuple[tuple[int, int] | None, float]] = {
     "whole": (None, 0.7),
 }
 
-SIGNALS = MEASURES | {
+_SINGLE = MEASURES | {
     f"{name}/{patch}": meaning._replace(floor=meaning.floor * share, least=meaning.least * share)
     for name, meaning in MAPS.items()
     for patch, (_, share) in PATCHES.items()
 }
+
+# The blend is keen enough to notice another encoder, so it leaves out tint and fine texture.
+_BLENDED = {*MEASURES, *(f"{name}/whole" for name in [*OBSERVED_MAPS, "colour"])}
+_BLENDED -= {"sharpness", "detail", "tear", "contrast", "brightness", "warmth", "greenness"}
+BLEND = Meaning(0, 0.15, VAGUE + 1, "several small, lasting differences", least=15)
+
+# The blend comes last. It is made from the others over time, so its own column stays empty.
+SIGNALS = {name: own._replace(blended=name in _BLENDED) for name, own in _SINGLE.items()}
+SIGNALS["blend"] = BLEND

@@ -3,8 +3,10 @@
 import cv2
 import numpy as np
 
-from playlens.anomalies.grid import CELL, Size, cell_means
+from playlens.anomalies.grid import CELL, Size, cell_means, quantile
 from playlens.base.types import Array
+
+CAMERA_GAIN = 0.9  # a shift is the camera's if it leaves under this share of the difference
 
 
 def measure_step(before: Array, after: Array) -> tuple[float, float, float]:
@@ -19,7 +21,7 @@ def measure_delivery(steps: Array) -> dict[str, float]:
     change, busiest, jump = steps.T
     return {
         "change": np.log(change[1:].mean() + 0.05),
-        "liveliness": np.log(np.median(busiest[1:]) + 0.5),
+        "liveliness": np.log(quantile(busiest[1:], 0.5) + 0.5),
         "unevenness": np.abs(np.diff(np.log(busiest + 1))).mean(),
         "flashing": np.sqrt(jump[1:].mean()),
     }
@@ -32,6 +34,17 @@ def row_breaks(grey: Array) -> Array:
     ragged = cv2.blur(np.abs(step - cv2.blur(step, (21, 1))), (5, 1)) + 1.5
     breaks = np.log(2 * ragged[2:-2] / (ragged[:-4] + ragged[4:])).clip(-0.7, 0.7).mean(axis=1)
     return np.pad(breaks, 3)
+
+
+def _is_camera(halved: list[Array], shifts: list[Array]) -> bool:
+    """A crowd that fills the picture has a median flow too, but that lines up no frames."""
+    before, now, after = halved
+    moved = still = 0.0
+    for other, (across, down) in zip((before, after), shifts, strict=True):
+        centre = (now.shape[1] - 1 + across) / 2, (now.shape[0] - 1 + down) / 2
+        moved += cv2.norm(now, cv2.getRectSubPix(other, now.shape[::-1], centre), cv2.NORM_L1)
+        still += cv2.norm(now, other, cv2.NORM_L1)
+    return moved < CAMERA_GAIN * still
 
 
 class Flow:
@@ -58,7 +71,9 @@ class Flow:
             cell_flows.append(cell_means(flow, CELL // 2))
             # On a plain background only the agents have texture, and they are not the camera.
             scenery = textured.mean() > 0.6
-            shifts.append(np.median(cell_flows[-1][textured], axis=0) if scenery else np.zeros(2))
+            shifts.append(quantile(cell_flows[-1][textured], 0.5) if scenery else np.zeros(2))
+        if not _is_camera(small, shifts):
+            shifts = [np.zeros(2)] * 2
         speed = np.linalg.norm(cell_flows[1] - cell_flows[0], axis=2) / 2
         allowance = 2 + cell_means(np.abs(cv2.Laplacian(now, cv2.CV_16S))) / 4 + speed / 2
         ahead = np.roll(after, np.round(-shifts[1][::-1]).astype(int).tolist(), axis=(0, 1))

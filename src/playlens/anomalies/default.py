@@ -12,10 +12,9 @@ from playlens.anomalies.critic import Critic
 from playlens.anomalies.grid import CELL, Size
 from playlens.anomalies.memory import Memory
 from playlens.anomalies.observer import Observer, Ticks
+from playlens.anomalies.sensor import Sensor
 from playlens.anomalies.signals import read_signals
 from playlens.base.types import Array, Picture, Region
-
-BLOCK = 50  # ticks that are scored, or stored, together
 
 
 @dataclass(frozen=True)
@@ -65,35 +64,22 @@ class DefaultDetector:
         )
 
 
-class DefaultSensor:
+class DefaultSensor(Sensor[Ticks]):
     def __init__(self, detector: DefaultDetector, rate: float, hidden: Sequence[Region]) -> None:
+        super().__init__()
         self._detector = detector
         height, width = detector.memory.pinned.shape
         self._hidden = np.zeros((height, width), bool)
         for region in hidden:  # and the cells around, which see its edge
-            rows, columns = region.pixels(width, height)
-            self._hidden[
-                max(0, rows.start - 1) : rows.stop + 1, max(0, columns.start - 1) : columns.stop + 1
-            ] = True
+            self._hidden[region.pixels(width, height, margin=1)] = True
         self._observer = Observer(detector.size, rate)
-        self._waiting: list[Ticks] = []
-        self._ready: list[tuple[Array, Array]] = []
 
-    def push(self, time: float, picture: Picture, after_drop: bool) -> None:
-        for tick in self._observer.push(time, picture, after_drop):
-            self._waiting.append(tick)
-            if len(self._waiting) == BLOCK:
-                self._score()
+    def _observe(self, time: float, picture: Picture, after_drop: bool) -> list[Ticks]:
+        return self._observer.push(time, picture, after_drop)
 
-    def read(self, final: bool) -> list[tuple[Array, Array]]:
-        self._waiting += self._observer.finish() if final else []
-        self._score()
-        ready, self._ready = self._ready, []
-        return ready
+    def _last(self) -> list[Ticks]:
+        return self._observer.finish()
 
-    def _score(self) -> None:
-        if self._waiting:
-            ticks, self._waiting = Ticks.join(self._waiting), []
-            self._ready.append(
-                read_signals(ticks, self._detector.memory, self._detector.critics, self._hidden)
-            )
+    def _score(self, ticks: list[Ticks]) -> tuple[Array, Array]:
+        detector = self._detector
+        return read_signals(Ticks.join(ticks), detector.memory, detector.critics, self._hidden)

@@ -7,7 +7,7 @@ import numpy as np
 from scipy.ndimage import percentile_filter
 
 from playlens.anomalies.calibration import Channel, Thresholds
-from playlens.anomalies.catalogue import VAGUE, Meaning
+from playlens.anomalies.catalogue import BLEND, VAGUE, Meaning
 from playlens.base.types import Array, Region, runs
 
 RELEASE = 0.75  # an alarm lasts for as long as its signal stays above this share of the threshold
@@ -49,17 +49,19 @@ def find_events(
     score, novelty = np.zeros((2, len(values)), np.float32)
     stretches: list[tuple[int, float, int, int]] = []
     alarms: list[tuple[int, float, Channel]] = []  # the tick and the height of each peak
+    nearest = np.zeros((len(values), 3), np.int16)  # the single channel nearest to an alarm
     for channel, ratio in thresholds.ratios(values):
         ratio = ratio * np.broadcast_to(gain, values.shape)[:, channel.signal]
+        if meanings[channel.signal] is not BLEND:
+            nearest[ratio > score] = channel
         np.maximum(score, ratio, out=score)
         if meanings[channel.signal].novelty:
             np.maximum(novelty, ratio, out=novelty)
         for first, last in runs(ratio > RELEASE) if ratio.max() > 1 else ():
             if (height := float(ratio[first:last].max())) > 1:
-                # A signal that idles just under its threshold must not stretch a plain fault.
-                over = first + np.flatnonzero(ratio[first:last] > 1)
-                if height > PLAIN and max(over[0] - first, last - over[-1]) > LONGEST_TAIL:
-                    first, last = int(over[0]), int(over[-1]) + 1
+                first, last = (
+                    _without_tails(ratio, first, last) if height > PLAIN else (first, last)
+                )
                 stretches.append((thresholds.windows[channel.window], height, first, last))
                 # A running median is flat on top, and the middle of that is surest to be inside.
                 top = np.flatnonzero(ratio[first:last] >= 0.95 * height)
@@ -72,11 +74,18 @@ def find_events(
         height = float(score[first:last].max())
         if not own:
             continue
-        peak, reason, region = _explain(own, boxes, signals)
+        peak, reason, region = _explain(own, nearest, boxes, signals)
         if unfamiliar[first:last].any():
             reason, region = f"{UNFAMILIAR}; {reason}", None
         events.append(Event(first, last, peak, height, reason, region))
     return events, score
+
+
+def _without_tails(ratio: Array, first: int, last: int) -> tuple[int, int]:
+    """A signal that idles just under its threshold must not stretch a plain fault."""
+    over = first + np.flatnonzero(ratio[first:last] > 1)
+    idles = max(over[0] - first, last - over[-1]) > LONGEST_TAIL
+    return (int(over[0]), int(over[-1]) + 1) if idles else (first, last)
 
 
 def _flagged(stretches: list[tuple[int, float, int, int]], ticks: int) -> Array:
@@ -121,7 +130,10 @@ def _unfamiliar(novelty: Array, flagged: Array) -> Array:
 
 
 def _explain(
-    alarms: list[tuple[int, float, Channel]], boxes: Array | None, signals: Mapping[str, Meaning]
+    alarms: list[tuple[int, float, Channel]],
+    nearest: Array,
+    boxes: Array | None,
+    signals: Mapping[str, Meaning],
 ) -> tuple[int, str, Region | None]:
     """A fault sets off many signals; of the strong ones, the most specific says the most."""
     names, meanings = list(signals), list(signals.values())
@@ -129,8 +141,11 @@ def _explain(
     rivals = [a for a in alarms if a[1] >= RIVAL * strongest or meanings[a[2].signal].rank <= 0]
     rivals.sort(key=lambda alarm: (meanings[alarm[2].signal].rank, -alarm[1]))
     tick, _, channel = rivals[0]
+    reason = ""
+    if meanings[channel.signal] is BLEND:
+        reason, channel = f"{BLEND.high}, the largest: ", Channel(*nearest[tick].tolist())
     meaning = meanings[channel.signal]
-    reason = str((meaning.high, meaning.low)[channel.side])
+    reason += str((meaning.high, meaning.low)[channel.side])
     if boxes is None:
         return tick, reason, None
     sources = list(dict.fromkeys(name.partition("/")[0] for name in names))

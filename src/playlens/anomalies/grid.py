@@ -1,5 +1,7 @@
 """The working size of frames, and the cells that they are measured in."""
 
+import math
+
 import cv2
 import numpy as np
 
@@ -24,6 +26,13 @@ def resized(image: Array, size: Size) -> Array:
     # Averaging areas is slow at odd ratios, and near 1 it makes no difference.
     far = image.shape[1] >= 1.5 * size[0]
     return cv2.resize(image, size, interpolation=cv2.INTER_AREA if far else cv2.INTER_LINEAR)
+
+
+def quantile(values: Array, share: float) -> Array:
+    """Along the first axis. NumPy's own takes twenty times as long on arrays this small."""
+    ordered, place = np.sort(values, axis=0), share * (len(values) - 1)
+    below = ordered[int(place)]
+    return below + (ordered[math.ceil(place)] - below) * (place % 1)
 
 
 def cell_means(image: Array, cell: int = CELL) -> Array:

@@ -8,12 +8,13 @@ import numpy as np
 from playlens.anomalies.calibration import Thresholds, calibrate
 from playlens.anomalies.catalogue import SIGNALS
 from playlens.anomalies.critic import Critic, cell_features, surrogate_rows
-from playlens.anomalies.default import BLOCK, Archive, DefaultDetector
+from playlens.anomalies.default import Archive, DefaultDetector
 from playlens.anomalies.events import find_events
 from playlens.anomalies.grid import TICK, working_size
 from playlens.anomalies.memory import Memory
 from playlens.anomalies.observer import Observer, Ticks
 from playlens.anomalies.protocols import Learned
+from playlens.anomalies.sensor import BLOCK
 from playlens.anomalies.signals import read_signals
 from playlens.anomalies.spool import MAX_BLOCKS, Block, Spool, ticks_of
 from playlens.base import progress

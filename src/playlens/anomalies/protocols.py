@@ -2,20 +2,12 @@
 
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass, field
-from typing import Protocol
+from typing import Any, Protocol
 
 from playlens.anomalies.calibration import Thresholds
 from playlens.anomalies.catalogue import Meaning
+from playlens.anomalies.sensor import Sensor
 from playlens.base.types import Array, Picture, Region, Span
-
-
-class Sensor(Protocol):
-    """Turns one recording's frames into a row of signals a tick."""
-
-    def push(self, time: float, picture: Picture, after_drop: bool) -> None: ...
-
-    def read(self, final: bool) -> list[tuple[Array, Array]]:
-        """Values and boxes of the ticks since the last call."""
 
 
 class Detector(Protocol):
@@ -25,7 +17,7 @@ class Detector(Protocol):
     @property
     def thresholds(self) -> Thresholds: ...
 
-    def sensor(self, rate: float, hidden: Sequence[Region] = ()) -> Sensor:
+    def sensor(self, rate: float, hidden: Sequence[Region] = ()) -> Sensor[Any]:
         """No alarm should come from the `hidden` parts of the picture."""
 
     def arrays(self) -> dict[str, Array]: ...

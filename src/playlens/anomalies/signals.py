@@ -24,13 +24,16 @@ def read_signals(
     if hidden is not None and hidden.any():
         maps[:, :, hidden] = np.median(maps, axis=(2, 3))[..., None]
     peaks = [_patch_means(maps, patch).max(axis=(2, 3)) for patch, _ in PATCHES.values()]
-    values = np.concatenate([ticks.measures, np.stack(peaks, axis=2).reshape(len(ticks), -1)], 1)
+    blend = np.full(len(ticks), np.nan, np.float32)
+    values = np.column_stack([ticks.measures, np.dstack(peaks).reshape(len(ticks), -1), blend])
     return values, np.concatenate([ticks.boxes, hot_boxes(maps)], axis=1)
 
 
 def _patch_means(maps: Array, patch: tuple[int, int] | None) -> Array:
     for axis, side in zip((2, 3), patch or maps.shape[2:], strict=True):
-        maps = sliding_window_view(maps, min(side, maps.shape[axis]), axis).mean(axis=-1)
+        windows = sliding_window_view(maps, min(side, maps.shape[axis]), axis)
+        # Adding whole shifted maps is several times faster than a mean along the short axis.
+        maps = sum(np.moveaxis(windows, -1, 0)) / windows.shape[-1]
     return maps
 
 

@@ -12,10 +12,10 @@ import torch
 from playlens.anomalies import vae_network
 from playlens.anomalies.calibration import Thresholds
 from playlens.anomalies.catalogue import Meaning
-from playlens.anomalies.default import BLOCK
 from playlens.anomalies.events import find_events
 from playlens.anomalies.grid import TICK, cell_means
 from playlens.anomalies.protocols import Learned
+from playlens.anomalies.sensor import BLOCK, Sensor
 from playlens.anomalies.signals import hot_boxes
 from playlens.anomalies.vae_network import SIDE, Network
 from playlens.base.streams import Reservoir
@@ -78,37 +78,24 @@ class VaeDetector:
         return VaeDetector(network, float(arrays["decay"][0]), thresholds)
 
 
-class VaeSensor:
+class VaeSensor(Sensor[Array | None]):
     def __init__(self, detector: VaeDetector) -> None:
+        super().__init__()
         self._network = detector.network
         self._averager = Averager(detector.decay)
-        self._waiting: list[Array | None] = []
-        self._ready: list[tuple[Array, Array]] = []
 
-    def push(self, time: float, picture: Picture, after_drop: bool) -> None:
-        for image in self._averager.push(time, picture):
-            self._waiting.append(image)
-            if len(self._waiting) == BLOCK:
-                self._score()
+    def _observe(self, time: float, picture: Picture, after_drop: bool) -> list[Array | None]:
+        return self._averager.push(time, picture)
 
-    def read(self, final: bool) -> list[tuple[Array, Array]]:
-        self._waiting += [None] if final else []
-        self._score()
-        ready, self._ready = self._ready, []
-        return ready
+    def _last(self) -> list[Array | None]:
+        return [None]
 
-    def _score(self) -> None:
-        if self._waiting:
-            blank = np.zeros((SIDE, SIDE, 3), np.uint8)
-            errors, _ = self._network.judge(
-                np.stack([blank if i is None else i for i in self._waiting])
-            )
-            values = np.where(
-                [image is None for image in self._waiting], np.nan, errors.mean(axis=(1, 2))
-            )
-            maps = np.stack([cell_means(error, 4) for error in errors])
-            self._ready.append((values[:, None], hot_boxes(maps[:, None])))
-            self._waiting = []
+    def _score(self, ticks: list[Array | None]) -> tuple[Array, Array]:
+        blank = np.zeros((SIDE, SIDE, 3), np.uint8)
+        errors, _ = self._network.judge(np.stack([blank if i is None else i for i in ticks]))
+        values = np.where([image is None for image in ticks], np.nan, errors.mean(axis=(1, 2)))
+        maps = np.stack([cell_means(error, 4) for error in errors])
+        return values[:, None], hot_boxes(maps[:, None])
 
 
 class VaeLearner:

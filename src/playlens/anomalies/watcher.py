@@ -76,9 +76,10 @@ class Watcher:
     def push(self, time: float, picture: Picture, after_drop: bool = False) -> None:
         self._start = time if math.isnan(self._start) else self._start
         if self._hidden:
-            picture, size = picture.copy(), picture.shape[1::-1]
+            picture, size = picture.copy(), (picture.shape[1], picture.shape[0])
             for region in self._hidden:
-                picture[_padded(region, size)] = self._average(*size)[_padded(region, size)]
+                blank = region.pixels(*size, margin=1)  # it was rounded at another size
+                picture[blank] = self._average(*size)[blank]
         self._sensor.push(time, picture, after_drop)
         if (tick := int((time - self._start) / TICK)) > self._matched_tick:
             self._matches += [(tick, alarm) for alarm in self._dismissals.matches(picture)]
@@ -102,11 +103,6 @@ class Watcher:
             "boxes": np.concatenate(self._boxes[first_part:]),
             "matches": matches[matches[:, 0] >= 0],
         }
-
-
-def _padded(region: Region, size: tuple[int, ...]) -> tuple[slice, ...]:
-    """A pixel more each way, since the blank was rounded at another size."""
-    return tuple(slice(max(0, s.start - 1), s.stop + 1) for s in region.pixels(*size))
 
 
 def judge(model: NormalModel, readings: Mapping[str, Array], sensitivity: float) -> Findings:

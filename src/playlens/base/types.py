@@ -41,13 +41,14 @@ class Region(NamedTuple):
         corners = (np.reshape(self, (2, 2)) - outer[:2]) / np.subtract(outer[2:], outer[:2])
         return Region(*corners.clip(0, 1).ravel().tolist())
 
-    def pixels(self, width: int, height: int) -> tuple[slice, slice]:
-        """Rows and columns; never empty."""
+    def pixels(self, width: int, height: int, margin: int = 0) -> tuple[slice, slice]:
+        """Rows and columns, with `margin` more each way; never empty."""
         left = min(round(self.left * width), width - 1)
         top = min(round(self.top * height), height - 1)
         right = max(round(self.right * width), left + 1)
         bottom = max(round(self.bottom * height), top + 1)
-        return slice(top, bottom), slice(left, right)
+        rows = slice(max(0, top - margin), bottom + margin)
+        return rows, slice(max(0, left - margin), right + margin)
 
 
 WHOLE_FRAME = Region(0.0, 0.0, 1.0, 1.0)

@@ -46,10 +46,13 @@ class Space:
         return Space(centre, directions, 1 - 1 / np.sqrt(1 + STYLE_DAMPING * shares))
 
 
+def wordings(phrases: Sequence[str]) -> list[str]:
+    return [*phrases, *(TEMPLATE.format(phrase) for phrase in [*phrases, *STYLES])]
+
+
 def encode_looks(phrases: Sequence[str], encode: Encode) -> tuple[Array, Array]:
     """Vectors of the phrases and of the styles, asked for together so that the model loads once."""
-    framed = [TEMPLATE.format(phrase) for phrase in [*phrases, *STYLES]]
     plain, in_template, styles = np.split(
-        encode([*phrases, *framed]), [len(phrases), 2 * len(phrases)]
+        encode(wordings(phrases)), [len(phrases), 2 * len(phrases)]
     )
     return unit(plain + in_template), styles

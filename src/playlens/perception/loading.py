@@ -15,6 +15,7 @@ from playlens.base.errors import PlaylensError, first_line
 
 Loaded = TypeVar("Loaded")
 
+WEIGHTS_FILE = "model.safetensors"
 FINGERPRINT_BYTES = 2**20
 
 
@@ -54,7 +55,7 @@ def precision() -> Any:
 
 
 @contextmanager
-def _explained(name: str) -> Iterator[None]:
+def explained(name: str) -> Iterator[None]:
     from huggingface_hub import constants
     from huggingface_hub.utils import logging as hub_logging
 
@@ -69,7 +70,7 @@ def _explained(name: str) -> Iterator[None]:
     except Exception as error:  # the loaders raise many unrelated types for one bad file
         if Path(name).is_dir():
             remedy = "copy the whole model into that folder again"
-        elif _cached_weights(name):
+        elif _downloaded(name):
             folder = Path(constants.HF_HUB_CACHE) / f"models--{name.replace('/', '--')}"
             remedy = f"check the network, or delete {folder} to download it again"
         else:
@@ -80,24 +81,36 @@ def _explained(name: str) -> Iterator[None]:
         hub_log.setLevel(level)
 
 
-def _cached_weights(name: str) -> Path | None:
+def _downloaded(name: str, file: str = WEIGHTS_FILE) -> Path | None:
     from huggingface_hub import try_to_load_from_cache
 
     try:
-        found = try_to_load_from_cache(name, "model.safetensors")
+        found = try_to_load_from_cache(name, file)
     except ValueError:  # not a valid name
         return None
     return Path(found) if isinstance(found, str) else None
 
 
-def _weights(name: str) -> list[Path]:
+def model_file(name: str, file: str) -> Path:
+    """Once it is downloaded, it is used without asking the network."""
     from huggingface_hub import hf_hub_download
 
-    if Path(name).is_dir():
-        if found := sorted(Path(name).glob("*.safetensors")):
-            return found
-        raise FileNotFoundError("model.safetensors is missing")
-    return [_cached_weights(name) or Path(hf_hub_download(name, "model.safetensors"))]
+    if not Path(name).is_dir():
+        return _downloaded(name, file) or Path(hf_hub_download(name, file))
+    if not Path(name, file).exists():
+        raise FileNotFoundError(f"{file} is missing")
+    return Path(name, file)
+
+
+def _weights(name: str) -> list[Path]:
+    return sorted(Path(name).glob("*.safetensors")) or [model_file(name, WEIGHTS_FILE)]
+
+
+def tensors(name: str) -> dict[str, Any]:
+    """They are mapped from the disk, so only those that are used take time and memory."""
+    from safetensors.torch import load_file
+
+    return {key: tensor for path in _weights(name) for key, tensor in load_file(path).items()}
 
 
 def fingerprint(name: str) -> str:
@@ -105,7 +118,7 @@ def fingerprint(name: str) -> str:
     from safetensors import safe_open
 
     digest = hashlib.sha256()
-    with _explained(name):
+    with explained(name):
         for path in _weights(name):
             safe_open(path, "numpy")  # refuses a cut or damaged file
             size = path.stat().st_size
@@ -119,7 +132,7 @@ def fingerprint(name: str) -> str:
 def describe(name: str) -> dict[str, str | None]:
     """For a result's settings. A folder has no revision."""
     weights = fingerprint(name)
-    cached = None if Path(name).is_dir() else _cached_weights(name)
+    cached = None if Path(name).is_dir() else _downloaded(name)
     return {"name": name, "revision": cached.parent.name if cached else None, "weights": weights}
 
 
@@ -128,10 +141,10 @@ def load(name: str, loader: Callable[..., Loaded], **options: Any) -> Loaded:
     from huggingface_hub.utils import are_progress_bars_disabled, enable_progress_bars  # type: ignore[attr-defined]
     from transformers.utils import logging as transformers_log
 
-    # Loading one tower of two is deliberate, and not worth a report or a bar. Downloads are.
+    # Loading is not worth a report or a bar. Downloads are.
     transformers_log.set_verbosity_error()
     show_downloads = not are_progress_bars_disabled()
-    with _explained(name):
+    with explained(name):
         transformers_log.disable_progress_bar()
         if show_downloads:
             enable_progress_bars()

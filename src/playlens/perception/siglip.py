@@ -1,12 +1,13 @@
 """SigLIP: pictures and phrases in one space. The two towers load separately."""
 
 import json
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from functools import cache, cached_property
 from typing import Any
 
 import numpy as np
 from PIL import Image
+from safetensors import safe_open
 
 from playlens.base import progress
 from playlens.base.files import DATA
@@ -14,20 +15,33 @@ from playlens.base.types import Array, Picture, unit
 from playlens.perception import loading
 from playlens.perception.remembering import cached_vectors
 
+SIDE = 224  # pixels, unless the model says otherwise
 TOKENS = 64  # the model was trained on lower-case text padded to this length
 TEXT_BATCH = 16
+PHRASES_FILE = DATA / "phrases.safetensors"
 
 
 class Siglip:
     def __init__(self, name: str) -> None:
         self.name = name
         self.fingerprint = loading.fingerprint(name)
+        with loading.explained(name):
+            self._config = json.loads(loading.model_file(name, "config.json").read_bytes())
+            if self._config.get("model_type") != "siglip":
+                raise ValueError("it is no SigLIP model of a fixed resolution")
+            # Fetched now, so that editing the modes later needs no network.
+            self._tokenizer_file = loading.model_file(name, "tokenizer.json")
+
+    def _tower(self, kind: str) -> Callable[[Any], Any]:
+        from playlens.perception import towers
+
+        with loading.explained(self.name):
+            weights = loading.tensors(self.name)
+            return getattr(towers, kind)(weights, self._config.get(f"{kind}_config", {}))
 
     @cached_property
-    def _vision(self) -> Any:
-        from transformers import SiglipVisionModel
-
-        return loading.load_network(self.name, SiglipVisionModel)
+    def _vision(self) -> Callable[[Any], Any]:
+        return self._tower("vision")
 
     def encode_pictures(self, pictures: Sequence[Picture], remember: bool = False) -> Array:
         """`remember` caches each picture's vector; a recording's are cached together instead."""
@@ -39,34 +53,47 @@ class Siglip:
     def _encode_pictures(self, pictures: Sequence[Picture]) -> Array:
         import torch
 
-        size = (self._vision.config.image_size,) * 2
+        size = (self._config.get("vision_config", {}).get("image_size", SIDE),) * 2
         squares = [Image.fromarray(p).resize(size, Image.Resampling.BILINEAR) for p in pictures]
-        pixels = torch.from_numpy(np.array(squares)).to(loading.device()).permute(0, 3, 1, 2)
-        with torch.inference_mode():
-            output = self._vision(pixel_values=(pixels / 127.5 - 1).to(loading.precision()))
-        return unit(output.pooler_output.float().cpu().numpy())
+        return unit(self._vision(torch.from_numpy(np.array(squares))).numpy())
 
     def encode_texts(self, texts: Sequence[str]) -> Array:
-        return cached_vectors(texts, texts, self.fingerprint, self._encode_texts)
+        vectors = dict(self._built_in)
+        if new := [text for text in texts if text not in vectors]:
+            encoded = cached_vectors(new, new, self.fingerprint, self.read_texts)
+            vectors |= zip(new, encoded, strict=True)
+        return np.stack([vectors[text] for text in texts])
 
-    def _encode_texts(self, texts: list[str]) -> Array:
+    @cached_property
+    def _built_in(self) -> dict[str, Array]:
+        """The built-in modes' phrases come encoded, which spares a first run half a minute."""
+        with safe_open(PHRASES_FILE, "numpy") as file:
+            if file.metadata()["weights"] != self.fingerprint:
+                return {}
+            vectors = unit(file.get_tensor("vectors").astype(np.float32))
+            return dict(zip(json.loads(file.metadata()["phrases"]), vectors, strict=True))
+
+    def read_texts(self, texts: list[str]) -> Array:
+        """Through the text tower, whether or not the answers are known."""
         import torch
-        from transformers import AutoTokenizer, SiglipTextModel
+        from tokenizers import Tokenizer
 
-        # Not kept: it is three times the size of the vision tower, and its answers are cached.
-        network = loading.load_network(self.name, SiglipTextModel)
-        tokenizer = loading.load(self.name, _checked_tokenizer, loader_class=AutoTokenizer)
+        with loading.explained(self.name):
+            tokenizer = Tokenizer.from_file(str(self._tokenizer_file))
+        padding = tokenizer.padding
+        tokenizer.no_padding()
+        tokenizer.no_truncation()
         rows, owners = [], []
         for owner, text in enumerate(texts):
-            *words, end = tokenizer(text.lower())["input_ids"]
+            *words, end = tokenizer.encode(text.lower()).ids
             for first in range(0, max(len(words), 1), TOKENS - 1):  # long text is read in parts
                 part = [*words[first : first + TOKENS - 1], end]
-                rows.append(part + [tokenizer.pad_token_id] * (TOKENS - len(part)))
+                rows.append(part + [padding["pad_id"] if padding else end] * (TOKENS - len(part)))
                 owners.append(owner)
-        batches = torch.tensor(rows, device=loading.device()).split(TEXT_BATCH)
-        with torch.inference_mode():
-            outputs = [network(b).pooler_output for b in progress.track(batches, "Reading phrases")]
-        parts = unit(torch.cat(outputs).float().cpu().numpy())
+        # Not kept: it is three times the size of the vision tower, and its answers are cached.
+        tower, batches = self._tower("text"), torch.tensor(rows).split(TEXT_BATCH)
+        outputs = [tower(batch) for batch in progress.track(batches, "Reading phrases")]
+        parts = unit(torch.cat(outputs).numpy())
         vectors = np.zeros((len(texts), parts.shape[1]), np.float32)
         np.add.at(vectors, owners, parts)
         return unit(vectors)
@@ -77,13 +104,6 @@ class Siglip:
         return (
             np.array(known["vector"], np.float32) if known["weights"] == self.fingerprint else None
         )
-
-
-def _checked_tokenizer(name: str, loader_class: Any, **options: Any) -> Any:
-    tokenizer = loader_class.from_pretrained(name, **options)
-    if len(tokenizer) < 1000:  # with its files missing, transformers makes an empty one
-        raise FileNotFoundError("tokenizer.json is missing")
-    return tokenizer
 
 
 @cache

@@ -1,0 +1,52 @@
+"""One signal for many small deviations at once: a Mahalanobis distance between signals' means.
+
+Good footage ties its signals together. A new behaviour can break those ties while every signal
+stays within its own range.
+"""
+
+from collections.abc import Sequence
+
+import numpy as np
+from scipy.ndimage import grey_opening, uniform_filter1d
+
+from playlens.anomalies.catalogue import Meaning
+from playlens.base.types import Array
+
+WINDOW = 25  # ticks
+SHORTEST = 41  # ticks; good footage breaks its own ties too, but only for a moment
+LEAST_SPREAD = 0.01  # of each signal's floor, so that a constant signal has no infinite say
+PARTS = 4
+
+
+def distances(values: Array, usual: Array, whitening: Array) -> Array:
+    """For each tick. `whitening` is (signals, blended signals), with zero rows for the rest."""
+    used = whitening.any(axis=1)
+    return _lasting(_means(values[:, used], usual[used]) @ whitening[used])
+
+
+def fit(values: Array, usual: Array, meanings: Sequence[Meaning]) -> tuple[Array, Array]:
+    """The whitening, and the distances of each part of the footage by what the rest taught."""
+    used = np.array([meaning.blended for meaning in meanings])
+    floors = np.array([meaning.floor for meaning in meanings])[used]
+
+    def whitening_of(rows: Array) -> Array:
+        spread = rows.T @ rows / max(len(rows), 1) + np.diag((LEAST_SPREAD * floors) ** 2)
+        return np.linalg.inv(np.linalg.cholesky(spread)).T
+
+    means = _means(values[:, used], usual[used]).astype(float)
+    held_out = [
+        means[part] @ whitening_of(np.delete(means, part, axis=0))
+        for part in np.array_split(np.arange(len(means)), PARTS)
+    ]
+    whitening = np.zeros((len(meanings), used.sum()), np.float32)
+    whitening[used] = whitening_of(means)
+    return whitening, _lasting(np.concatenate(held_out))
+
+
+def _lasting(whitened: Array) -> Array:
+    return grey_opening(np.linalg.norm(whitened, axis=1), SHORTEST, mode="constant")
+
+
+def _means(values: Array, usual: Array) -> Array:
+    offsets = np.nan_to_num(values.astype(np.float32) - usual)
+    return uniform_filter1d(offsets, WINDOW, axis=0, mode="constant")

@@ -1,0 +1,68 @@
+"""Our SigLIP towers beside those of transformers, and the integers beside floats."""
+
+import numpy as np
+import pytest
+import torch
+from hypothesis import given
+from hypothesis import strategies as st
+from PIL import Image
+
+import playlens
+from playlens.base.files import DATA
+from playlens.base.types import unit
+from playlens.footage.reader import Reader
+from playlens.perception import integers, loading, siglip, towers
+
+NAME = playlens.Models().image
+on_x86 = pytest.mark.skipif(not integers.available(), reason="integers are for x86 processors")
+
+
+@on_x86
+@given(st.integers(0, 1000), st.sampled_from([1e-3, 1, 1e3]))
+def test_integers_are_close_to_floats_whatever_else_is_in_the_batch(seed, neighbour_size):
+    generator = torch.Generator().manual_seed(seed)
+    weight, bias, tokens = (
+        torch.randn(shape, generator=generator) for shape in [(32, 64), (32,), (2, 5, 64)]
+    )
+    tokens[0, 0], tokens[0, 1], tokens[1] = 0, tokens[0, 1].abs(), tokens[1] * neighbour_size
+    layer, exact = integers.IntegerLinear(weight, bias), tokens @ weight.T + bias
+    assert ((layer(tokens) - exact).norm(dim=2) < 0.04 * exact.norm(dim=2)).all()
+    assert torch.equal(layer(tokens)[:1], layer(tokens[:1]))
+
+
+@pytest.mark.real_model
+def test_pictures_get_the_vectors_that_transformers_gives():
+    from transformers import SiglipVisionModel
+
+    frames = Reader(next((DATA / "demo").rglob("*.mp4")), playlens.ReadOptions()).between(0, 3)
+    pictures = [Image.fromarray(frame.picture(10**6)).resize((224, 224)) for frame in frames]
+    squares = np.array(pictures[:: len(pictures) // 2])
+    with torch.inference_mode():
+        pixels = torch.tensor(squares).permute(0, 3, 1, 2) / 127.5 - 1
+        wanted = unit(SiglipVisionModel.from_pretrained(NAME)(pixels).pooler_output.numpy())
+    exact = towers.vision(loading.tensors(NAME), {}, exact=True)(torch.tensor(squares))
+    assert (unit(exact.numpy()) * wanted).sum(axis=1).min() > 0.9999
+    usual = siglip.image_encoder(NAME).encode_pictures(list(squares))
+    assert (usual * wanted).sum(axis=1).min() > 0.98
+
+
+@pytest.mark.real_model
+def test_phrases_get_the_vectors_that_transformers_gives():
+    from transformers import AutoTokenizer, SiglipTextModel
+
+    texts = ["a boss fight", "A Café by the sea"]  # the first is shipped, already encoded
+    rows = AutoTokenizer.from_pretrained(NAME)(
+        [text.lower() for text in texts], padding="max_length", max_length=64, return_tensors="pt"
+    )
+    with torch.inference_mode():
+        wanted = SiglipTextModel.from_pretrained(NAME)(rows["input_ids"]).pooler_output.numpy()
+    found = siglip.image_encoder(NAME).encode_texts(texts)
+    assert (found * unit(wanted)).sum(axis=1).min() > 0.9999
+
+
+@pytest.mark.real_model
+def test_the_built_in_modes_need_no_text_tower(monkeypatch, tmp_path):
+    monkeypatch.setenv("PLAYLENS_CACHE", str(tmp_path))
+    stale = "run `python -m benchmarks.phrases`"
+    monkeypatch.setattr(towers, "text", lambda *_: pytest.fail(stale))
+    assert len(playlens.Classifier()(np.zeros((90, 160, 3), np.uint8)).scores) == 4
