@@ -5,6 +5,7 @@ Every figure is a whole process with an empty cache. Run nothing else meanwhile.
 
 import argparse
 import itertools
+import math
 import os
 import subprocess
 import sys
@@ -71,22 +72,26 @@ class Bench:
     def taught(self, video: Path) -> Path:
         return self.work / f"{video.stem}.modes"
 
-    def joined(self, name: str, seconds: float, size: tuple[int, int], fps: int) -> Path:
-        """The Doom clips end to end, scaled and retimed."""
-        path = self.work / f"{name}-{seconds:.0f}.mp4"
-        if not path.exists():
-            sources = itertools.cycle([*self.good, *self.labelled, *self.glitches])
+    def joined(self, seconds: float, size: tuple[int, int], fps: int) -> Path:
+        """The Doom clips end to end, scaled and retimed. Encoding is slow, so a part repeats."""
+        once, path = (self.work / f"{size[1]}p-{end}.mp4" for end in ("once", f"{seconds:.0f}"))
+        partial = self.work / "partial.mp4"
+        if not once.exists():
+            sources = [*self.good, *self.labelled, *self.glitches]
             frames = (frame for source in sources for frame in av.open(source).decode(video=0))
-            with av.open(self.work / "partial.mp4", "w") as output:
+            with av.open(partial, "w") as output:
                 stream = output.add_stream(
                     "libx264", fps, {"preset": "veryfast"}, width=size[0], height=size[1]
                 )
-                for number, frame in enumerate(itertools.islice(frames, round(seconds * fps))):
+                for number, frame in enumerate(frames):
                     frame = frame.reformat(*size)
                     frame.pts, frame.time_base, frame.pict_type = number, 1 / stream.average_rate, 0
                     output.mux(stream.encode(frame))
                 output.mux(stream.encode())
-            (self.work / "partial.mp4").replace(path)
+            partial.replace(once)
+        if not path.exists():
+            _repeat(once, partial, round(seconds * fps))
+            partial.replace(path)
         return path
 
     def modes(self) -> list[Row]:
@@ -145,7 +150,7 @@ class Bench:
         return [["anomalies alone", ours, "DINOv2 patch neighbours", peer, ""]]
 
     def hd(self) -> list[Row]:
-        video = self.joined("hd", 60 * self.minutes, (1920, 1080), 60)
+        video = self.joined(60 * self.minutes, (1920, 1080), 60)
         peer, _ = self.run("benchmarks.peers", "decode", video)
         ours, memory = self.analyze([video], "--normal", self.normal)
         return [
@@ -159,9 +164,7 @@ class Bench:
         ]
 
     def scale(self) -> list[Row]:
-        videos = [
-            self.joined("long", 6 * self.minutes * times, (640, 360), 35) for times in (1, 10)
-        ]
+        videos = [self.joined(6 * self.minutes * times, (640, 360), 35) for times in (1, 10)]
         commands = {
             "analyze": lambda video: self.analyze([video], "--normal", self.normal),
             "learn": lambda video: self.run("playlens", "learn", video, "-o", "{}/model"),
@@ -174,6 +177,20 @@ class Bench:
                 [f"`{name}` on {self.minutes:g} min", long, "a tenth of that", short, memory]
             )
         return rows
+
+
+def _repeat(source: Path, target: Path, frames: int) -> None:
+    with av.open(target, "w") as output, av.open(source) as template:
+        original = template.streams.video[0]
+        stream = output.add_stream_from_template(original)
+        for turn in range(math.ceil(frames / original.frames)):
+            with av.open(source) as container:
+                packets = filter(lambda packet: packet.size, container.demux(video=0))
+                for packet in itertools.islice(packets, frames - turn * original.frames):
+                    packet.pts += turn * original.duration
+                    packet.dts += turn * original.duration
+                    packet.stream = stream
+                    output.mux(packet)
 
 
 def main() -> None:

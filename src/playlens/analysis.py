@@ -151,7 +151,9 @@ class Analyser:
                 self._perception, lambda _: ModeTap(interpreter, self.sample_rate)
             )
         if self.normal:
-            orders["anomalies"] = Order(self.normal.checksum, partial(AnomalyTap, self.normal))
+            orders["anomalies"] = Order(
+                self.normal.checksum, partial(AnomalyTap, self.normal), every_frame=True
+            )
         reading, arrays = read_through(path, settings["input"]["sha256"], self.options, orders)
         start, end = self.options.start, reading.duration
         modes, findings = [], None

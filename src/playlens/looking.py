@@ -30,14 +30,16 @@ class ModeTap:
         self._asked: deque[Future[list[Percept]]] = deque()
 
     def push(self, frame: Frame) -> None:
-        if not self._sampler.wants(frame.time):
+        # So that the modes are the same whether or not the reader is sparse.
+        if (frame.optional and self._samples) or not self._sampler.wants(frame.time):
             return
         known = self._sampler.pictures
         if sample := self._sampler.push(frame.time, frame.picture(SMALL_PIXELS)):
             self._samples.append(sample)
             if sample.picture == known:
                 self._waiting.append(frame.picture(self._interpreter.pixels))
-            if len(self._waiting) == BATCH:
+            # The first batches are small, so that the model starts early.
+            if len(self._waiting) == BATCH or self._sampler.pictures in (2, 4, 8):
                 self._perceive(BATCHES_AHEAD)
 
     def _perceive(self, ahead: int) -> None:

@@ -97,7 +97,8 @@ def _flagged(stretches: list[tuple[int, float, int, int]], ticks: int) -> Array:
     flagged, plain = np.zeros((2, ticks), bool)
     for window, height, first, last in sorted(stretches):
         seen = first + np.flatnonzero(plain[first:last])
-        if len(seen) and max(seen[0] - first, last - 1 - seen[-1]) <= window // 2:
+        could_tip = len(seen) and seen[-1] - seen[0] >= window // 4  # a mere blip can't
+        if could_tip and max(seen[0] - first, last - 1 - seen[-1]) <= window // 2:
             first, last = seen[0], seen[-1] + 1
         flagged[first:last] = True
         plain[first:last] |= height > PLAIN

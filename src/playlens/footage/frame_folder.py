@@ -25,7 +25,7 @@ class FrameFolder:
         self._files = files_in(path, IMAGE_SUFFIXES)
         self._failures: list[str] = []
         self.header_seconds = len(self._files) / rate
-        first = next(self.frames(0), None)
+        first = next(self.frames(0, False), None)
         if first is None:
             raise PlaylensError(next(iter(self._failures), f"{path}: holds no frames"))
         self.converter = Converter(first[1], pixel_aspect=1)
@@ -35,7 +35,7 @@ class FrameFolder:
             with contextlib.suppress(PlaylensError):  # `frames` reports it
                 yield shrink(read_image(file), pixels)
 
-    def frames(self, start: float) -> Iterator[Timed]:
+    def frames(self, start: float, sparse: bool) -> Iterator[Timed]:
         self._failures, self.problems = [], []
         for index in range(min(int(start * self.rate), len(self._files) - 1), len(self._files)):
             self.reached = (index + 1) / self.rate

@@ -7,6 +7,7 @@ from pathlib import Path
 
 import av
 import numpy as np
+from av.video.frame import PictureType
 
 from playlens.base import progress
 from playlens.base.errors import PlaylensError, first_line
@@ -17,6 +18,7 @@ from playlens.footage.options import ReadOptions
 from playlens.footage.video import Video
 
 BAR_SAMPLES = 12
+LEAST_SPARSE_RATE = 23  # frames a second
 
 
 @dataclass(frozen=True)
@@ -25,6 +27,7 @@ class Frame:
 
     time: float
     picture: Callable[[int], Picture]
+    optional: bool = False  # a sparse reading may lack it
 
 
 def framed(
@@ -49,13 +52,17 @@ def framed(
 
 
 class Reader:
-    """A video or a folder of frames. `duration` and `warnings` are known after `frames`."""
+    """A video or a folder of frames. `duration` and `warnings` are known after `frames`.
 
-    def __init__(self, path: Path, options: ReadOptions) -> None:
+    A `sparse` reader skips the frames that no other depends on, which halves the decoding.
+    """
+
+    def __init__(self, path: Path, options: ReadOptions, sparse: bool = False) -> None:
         self.path = path
         self.options = options
         self._source = FrameFolder(path, options.fps) if path.is_dir() else Video(path)
         self.rate = self._source.rate
+        self._sparse = sparse and self.rate >= LEAST_SPARSE_RATE
         self.seekable = self._source.seekable
         self.area = options.crop_region or picture_area(
             self._source.samples(BAR_SAMPLES, LARGE_PIXELS)
@@ -83,7 +90,7 @@ class Reader:
     def between(self, start: float, stop: float) -> Iterator[Frame]:
         """Frames of any stretch. The one on screen at `start` comes first."""
         held = None
-        for time, decoded in self._source.frames(start):
+        for time, decoded in self._source.frames(start, self._sparse):
             picture = framed(partial(self._convert, decoded), self.area, self.options)
             if time < start - 1e-6:
                 held = Frame(start, picture)
@@ -93,7 +100,8 @@ class Reader:
             held = None
             if time >= stop:
                 return
-            yield Frame(time, picture)
+            optional = decoded.pict_type == PictureType.B and self.rate >= LEAST_SPARSE_RATE
+            yield Frame(time, picture, optional)
         if held and self._source.reached > start:
             yield held
 

@@ -29,6 +29,7 @@ class Order:
 
     settings: object
     open: Callable[[Reader], Tap]
+    every_frame: bool = False
 
 
 @dataclass(frozen=True)
@@ -57,8 +58,9 @@ def read_through(
         name: safetensors.numpy.load(entry) for name in orders if (entry := cache.get(keys[name]))
     }
     if len(found) < len(orders):
-        reader = Reader(path, options)
-        taps = {name: order.open(reader) for name, order in orders.items() if name not in found}
+        missing = {name: order for name, order in orders.items() if name not in found}
+        reader = Reader(path, options, not any(order.every_frame for order in missing.values()))
+        taps = {name: order.open(reader) for name, order in missing.items()}
         for frame in reader.frames("Analysing"):
             for tap in taps.values():
                 tap.push(frame)
@@ -66,5 +68,7 @@ def read_through(
         for name, tap in taps.items():
             found[name] = tap.finish() | {"reading": reading}
             cache.put(keys[name], safetensors.numpy.save(found[name]))
-    duration, rate, area, damage = unpack_json(next(iter(found.values()))["reading"])
+    # Only a reading of every frame is sure to have met all the damage.
+    fullest = max(orders, key=lambda name: orders[name].every_frame)
+    duration, rate, area, damage = unpack_json(found[fullest]["reading"])
     return Reading(duration, rate, Region(*area), damage), found

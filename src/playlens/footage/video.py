@@ -102,11 +102,13 @@ class Video:
                 if (frame := next(self._decoded(container, stream), None)) is not None:
                     yield self.converter.convert(frame, pixels, tone_map=False)
 
-    def frames(self, start: float) -> Iterator[Timed]:
-        """From `start`, or from somewhat before it."""
+    def frames(self, start: float, sparse: bool) -> Iterator[Timed]:
+        """From `start`, or from somewhat before it. `sparse` may leave out B-frames."""
         with self._open() as container:
             stream = main_stream(container, self.path)
             stream.thread_type = "AUTO"
+            if sparse and self.seekable:  # without timestamps, only a count of frames tells time
+                stream.codec_context.skip_frame = "NONREF"
             if start and self.seekable:
                 self._seek(container, stream, start)
             yield from deinterlaced(self._timed(container, stream))

@@ -6,7 +6,7 @@ from torch import Tensor
 # Without VNNI, two products are added in 16 bits, which full-range weights would overflow.
 WEIGHT_LEVELS = 63
 INPUT_LEVELS = 254
-USUAL_ROWS = 400  # a hint for how the weights are laid out
+USUAL_ROWS = 196  # a hint for how the weights are laid out
 
 
 def available() -> bool:

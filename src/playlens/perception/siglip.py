@@ -53,9 +53,11 @@ class Siglip:
     def _encode_pictures(self, pictures: Sequence[Picture]) -> Array:
         import torch
 
+        from playlens.perception.lanes import run_all
+
         size = (self._config.get("vision_config", {}).get("image_size", SIDE),) * 2
         squares = [Image.fromarray(p).resize(size, Image.Resampling.BILINEAR) for p in pictures]
-        return unit(self._vision(torch.from_numpy(np.array(squares))).numpy())
+        return unit(run_all(self._vision, torch.from_numpy(np.array(squares))).numpy())
 
     def encode_texts(self, texts: Sequence[str]) -> Array:
         vectors = dict(self._built_in)

@@ -40,8 +40,12 @@ class Parts:
             x, weight.shape, weight, bias, self._config["layer_norm_eps"]
         )
 
-    def linear(self, name: str) -> Layer:
-        weight, bias = self[f"{name}.weight"], self[f"{name}.bias"]
+    def linear(self, *names: str) -> Layer:
+        """Several names give one layer with their outputs side by side."""
+        weight, bias = ([self[f"{name}.{kind}"] for name in names] for kind in ("weight", "bias"))
+        return self.layer(*(torch.cat(own) if own[1:] else own[0] for own in (weight, bias)))
+
+    def layer(self, weight: Tensor, bias: Tensor) -> Layer:
         if self.rounded:
             return integers.IntegerLinear(weight, bias)
         return partial(functional.linear, weight=weight, bias=bias)
@@ -55,13 +59,8 @@ class Parts:
 
     def self_attention(self, name: str, norm_name: str) -> Layer:
         norm, mix = self.norm(norm_name), self.linear(f"{name}.out_proj")
-        roles = [self.linear(f"{name}.{role}_proj") for role in "qkv"]
-
-        def attend(tokens: Tensor) -> Tensor:
-            even = norm(tokens)
-            return tokens + mix(_attend(self.heads, *(role(even) for role in roles)))
-
-        return attend
+        roles = self.linear(*(f"{name}.{role}_proj" for role in "qkv"))
+        return lambda x: x + mix(_attend(self.heads, *roles(norm(x)).chunk(3, dim=2)))
 
     def encoder(self) -> list[Layer]:
         layers = []
@@ -94,17 +93,18 @@ def vision(weights: Mapping[str, Tensor], config: Mapping[str, Any], exact: bool
     parts = Parts(weights, config, "vision_model", rounded)
     kernel, bias = (parts[f"embeddings.patch_embedding.{name}"] for name in ("weight", "bias"))
     places = parts["embeddings.position_embedding.weight"]
-    projections = parts["head.attention.in_proj_weight"].chunk(3)
-    offsets = parts["head.attention.in_proj_bias"].chunk(3)
-    probe = parts["head.probe"]
+    weight, offset = (parts[f"head.attention.in_proj_{name}"] for name in ("weight", "bias"))
+    width = len(kernel)
+    query = functional.linear(parts["head.probe"], weight[:width], offset[:width])
+    keys_and_values = parts.layer(weight[width:], offset[width:])
 
     def embed(pictures: Tensor) -> Tensor:
         pixels = (pictures.permute(0, 3, 1, 2) / 127.5 - 1).to(kernel.dtype)
         return functional.conv2d(pixels, kernel, bias, kernel.shape[2]).flatten(2).mT + places
 
     def pool(tokens: Tensor) -> Tensor:
-        inputs = probe.expand(len(tokens), -1, -1), tokens, tokens
-        return _attend(parts.heads, *map(functional.linear, inputs, projections, offsets))
+        queries = query.expand(len(tokens), -1, -1)
+        return _attend(parts.heads, queries, *keys_and_values(tokens).chunk(2, dim=2))
 
     body = [embed, *parts.encoder(), parts.norm("post_layernorm"), pool]
     parts.rounded = False  # the head sees one token, so rounding it would gain no time

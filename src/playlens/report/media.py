@@ -37,7 +37,7 @@ class PreviewTap:
     def __init__(self, start: float) -> None:
         self._start = start
         self._pacer = Pacer(PREVIEW_RATE)
-        self._writer = VideoWriter(PREVIEW_RATE, quality=31, preset="superfast")
+        self._writer = VideoWriter(PREVIEW_RATE, quality=31)
 
     def push(self, frame: Frame) -> None:
         if self._pacer.admits(frame.time):
