@@ -1,6 +1,7 @@
 """Frames, through perception, modes and anomalies, to a result."""
 
 import json
+import math
 from collections.abc import Mapping
 from dataclasses import asdict, dataclass, field, replace
 from functools import partial
@@ -15,6 +16,7 @@ from playlens.base.files import VERSION
 from playlens.base.types import Array, PathLike, Region, Span
 from playlens.footage.discovery import content_digest
 from playlens.footage.options import ReadOptions
+from playlens.footage.reader import Reader
 from playlens.footage.subtitles import find_subtitles, read_subtitles
 from playlens.footage.taps import Arrays, Order, Reading, read_through
 from playlens.interpreter import Interpreter
@@ -28,6 +30,8 @@ from playlens.results import Anomaly, ModeSpan, Result
 
 SAMPLE_RATES = {"caption": 0.2, "ocr": 0.5}  # a second; these routes cost seconds a frame
 SAMPLE_RATE = 0.5
+# A short clip is sampled more densely: that takes little longer than loading the model.
+FEWEST_SAMPLES, DENSEST_RATE = 16, 2
 
 
 @dataclass(frozen=True)
@@ -98,14 +102,13 @@ class Analyser:
         self.normal = load_normal(plan.normal) if plan.normal else None
         self.options = framing_of(self.normal, plan.reading)
         self.interpreter = None
-        self.sample_rate = SAMPLE_RATE
         self._perception: dict[str, Any] = {}
         if not plan.no_modes:
             self.interpreter = Interpreter(load_modes(plan.modes), plan.method, plan.models)
-            usual_rate = SAMPLE_RATES.get(self.interpreter.method.route, SAMPLE_RATE)
-            self.sample_rate = plan.sample_rate or usual_rate
+            rate = plan.sample_rate or SAMPLE_RATES.get(self.interpreter.method.route)
             self._perception = self.interpreter.perception_settings() | {
-                "sample_rate": self.sample_rate
+                "sample_rate": rate or SAMPLE_RATE,
+                "fewest_samples": 0 if rate else FEWEST_SAMPLES,
             }
 
     def settings(self, path: Path | None) -> dict[str, Any]:
@@ -148,7 +151,7 @@ class Analyser:
             raise PlaylensError(f"{path}: has no captions; put {path.stem}.srt or .vtt beside it")
         if interpreter:
             orders["modes"] = Order(
-                self._perception, lambda _: ModeTap(interpreter, self.sample_rate)
+                self._perception, lambda reader: ModeTap(interpreter, self._sample_rate(reader))
             )
         if self.normal:
             orders["anomalies"] = Order(
@@ -158,13 +161,15 @@ class Analyser:
         start, end = self.options.start, reading.duration
         modes, findings = [], None
         if interpreter:
-            curves = _mode_curves(
-                interpreter, arrays["modes"], cues, start, end, 1 / self.sample_rate
-            )
+            curves = _mode_curves(interpreter, arrays["modes"], cues, start, end)
             modes = mode_spans(curves, interpreter.modes, start, end)
         if self.normal:
             findings = judge(self.normal, arrays["anomalies"], self.plan.sensitivity)
         return self.conclude(str(path), settings, reading, modes, findings, arrays)
+
+    def _sample_rate(self, reader: Reader) -> float:
+        enough = self._perception["fewest_samples"] / (reader.expected_seconds or math.inf)
+        return float(max(self._perception["sample_rate"], min(enough, DENSEST_RATE)))
 
     def conclude(
         self,
@@ -191,16 +196,11 @@ class Analyser:
 
 
 def _mode_curves(
-    interpreter: Interpreter,
-    seen: Arrays,
-    cues: list[Span],
-    start: float,
-    end: float,
-    interval: float,
+    interpreter: Interpreter, seen: Arrays, cues: list[Span], start: float, end: float
 ) -> Array:
     margins = interpreter.margins(percepts_of(seen))
     curves = segments.curves(
-        seen["times"], margins[seen["rows"]], seen["cuts"], start, end, interval
+        seen["course"], margins[seen["rows"]], seen["times"][seen["cuts"]], start, end
     )
     for cue, said in zip(cues, interpreter.text_margins([cue.label for cue in cues]), strict=True):
         during = slice(*(max(0, round((time - start) / segments.STEP)) for time in cue[:2]))

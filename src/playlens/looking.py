@@ -52,7 +52,7 @@ class ModeTap:
     def finish(self) -> Arrays:
         self._perceive(0)
         times, cuts, rows = map(np.array, zip(*self._samples, strict=True))
-        arrays = {"times": times, "cuts": cuts, "rows": rows}
+        arrays = {"times": times, "cuts": cuts, "rows": rows, "course": self._sampler.course()}
         if vectors := [p.vector for p in self._percepts if p.vector is not None]:
             arrays["vectors"] = np.stack(vectors)
         return arrays | {"texts": pack_json([percept.read for percept in self._percepts])}

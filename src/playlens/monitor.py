@@ -151,7 +151,8 @@ class LiveAnalysis:
         modes, findings = [], None
         if self._interpreter and self._samples:
             times, cuts, rows = map(np.array, zip(*self._samples, strict=True))
-            curves = segments.curves(times, np.array(self._margins)[rows], cuts, start, self.end)
+            margins = np.array(self._margins)[rows]
+            curves = segments.curves(self._sampler.course(), margins, times[cuts], start, self.end)
             modes = mode_spans(curves, self._interpreter.modes, start, self.end)
         if self._watcher and analyser.normal and (readings := self._watcher.readings(final=True)):
             findings = judge(analyser.normal, readings, analyser.plan.sensitivity)

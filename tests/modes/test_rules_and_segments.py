@@ -51,9 +51,14 @@ def test_measures():
     assert (scores.modes["a"].precision, scores.modes["a"].balanced_accuracy) == (2 / 3, 0.75)
 
 
+def straight(times):
+    """The course of samples with no glances between them."""
+    return np.column_stack([times, np.arange(len(times))])
+
+
 def timeline(margins, cuts=(), end=None):
     times, end = np.arange(len(margins), dtype=float), end or len(margins)
-    curves = segments.curves(times, np.array(margins, float), np.isin(times, cuts), 0, end)
+    curves = segments.curves(straight(times), np.array(margins, float), np.array(cuts), 0, end)
     return [(mode, round(a, 1), round(b, 1)) for mode, a, b, _ in segments.segments(curves, 0, end)]
 
 
@@ -65,10 +70,17 @@ def test_a_boundary_sits_on_a_cut():
     assert timeline([[3, -3]] * 5 + [[-0.2, 0.2]] * 5, cuts=[5]) == [(0, 0, 5), (1, 5, 10)]
 
 
-def test_a_calm_wait_does_not_pull_the_boundary_early():
-    times, margins = np.array([0.0, 3, 6, 7, 8, 9]), np.array([[3.0]] * 2 + [[-3.0]] * 4)
-    curves = segments.curves(times, margins, np.zeros(6, bool), 0, 10)
-    assert segments.segments(curves, 0, 10)[0][2] == pytest.approx(5.5)
+@given(st.integers(30, 120), st.sampled_from([1, 15]))
+def test_a_boundary_between_two_samples_lies_where_the_picture_changed(tenths, fade):
+    shares = np.clip((np.arange(160) - tenths + fade / 2 + 0.5) / fade, 0, 1)
+    sampler, margins, cuts = Sampler(0.5), [], []
+    for number, share in enumerate(shares):
+        if sample := sampler.push(number / 10, flat((60 + round(100 * share),) * 3)):
+            margins.append([3 - 6 * share])
+            cuts += [sample.time] * sample.cut
+    curves = segments.curves(sampler.course(), np.array(margins), np.array(cuts), 0, 16)
+    [(_, start, end, _)] = segments.segments(curves, 0, 16)
+    assert (start, end) == pytest.approx((0, tenths / 10), abs=0.11 if fade == 1 else 0.41)
 
 
 def test_a_clip_shorter_than_a_segment_has_its_mode():
@@ -79,8 +91,8 @@ def test_a_clip_shorter_than_a_segment_has_its_mode():
 def test_segments_are_ordered_apart_long_enough_and_inside(seed, count, tail):
     rng = np.random.default_rng(seed)
     times = np.concatenate([[0], np.cumsum(rng.uniform(0.1, 2, count - 1))])
-    end = times[-1] + tail
-    curves = segments.curves(times, rng.normal(0, 3, (count, 3)), rng.random(count) < 0.2, 0, end)
+    end, cuts = times[-1] + tail, times[rng.random(count) < 0.2]
+    curves = segments.curves(straight(times), rng.normal(0, 3, (count, 3)), cuts, 0, end)
     found = segments.segments(curves, 0, end)
     for _, start, stop, score in found:
         assert 0 <= start < stop <= end and 0 <= score <= 1

@@ -67,15 +67,14 @@ class Reader:
         self.area = options.crop_region or picture_area(
             self._source.samples(BAR_SAMPLES, LARGE_PIXELS)
         )
+        promised = min(self._source.header_seconds, options.stop) - options.start
+        self.expected_seconds = promised if promised > 0 else None
         self.duration = 0.0
         self.warnings: list[str] = []
 
     def frames(self, doing: str) -> Iterator[Frame]:
         start, stop, frame = self.options.start, self.options.stop, None
-        expected = min(self._source.header_seconds, stop) - start
-        with progress.stage(
-            f"{doing} {self.path.name}", expected if expected > 0 else None
-        ) as done:
+        with progress.stage(f"{doing} {self.path.name}", self.expected_seconds) as done:
             for frame in self.between(start, stop):
                 done(frame.time - start)
                 yield frame

@@ -1,5 +1,6 @@
 """Which frames are worth the large model's time. It doesn't depend on the modes."""
 
+from array import array
 from collections import deque
 from typing import NamedTuple
 
@@ -11,7 +12,7 @@ from playlens.base.types import Array, Picture
 
 GLANCE_RATE = 10  # cheap looks a second
 THUMBNAIL = 32, 18
-CUT_LEVELS = 12  # a cut changes the thumbnail by this much on average...
+CUT_LEVELS = 12  # a cut changes two thirds of the thumbnail by this much...
 CUT_SURPRISE = 2.5  # ...and by this many times the recent change
 SAME_LEVELS = 10  # the most that any thumbnail pixel may differ in a scene that was seen before
 CALM_LEVELS = 6, 50  # a scene whose mean and worst change stay under these can wait...
@@ -26,7 +27,10 @@ class Sample(NamedTuple):
 
 
 class Sampler:
-    """Up to `rate` samples a second, fewer while little changes, and one right after each cut."""
+    """Up to `rate` samples a second, fewer while little changes, and one right after each cut.
+
+    Between samples it glances at small pictures, to tell when one sample's scene became the next's.
+    """
 
     def __init__(self, rate: float) -> None:
         self.wants = Pacer(max(GLANCE_RATE, rate)).admits
@@ -38,12 +42,21 @@ class Sampler:
         self._sampled = self._cut = -np.inf
         self._after_cut = False
         self._last_sampled: Array = np.zeros(0)
+        self._glances: list[tuple[float, Array]] = []  # since the last sample
+        self._course = array("d")
+        self._samples = 0
+
+    def course(self) -> Array:
+        """Rows of a time and a place among the samples: 2.7 is most of the way from 2 to 3."""
+        return np.array(self._course).reshape(-1, 2)
 
     def push(self, time: float, picture: Picture, busy: bool = False) -> Sample | None:
         """While the model is `busy`, nothing is sampled, but a cut is kept in mind."""
         small = cv2.resize(picture, THUMBNAIL, interpolation=cv2.INTER_AREA)
         if self._previous is not None:
-            change = float(cv2.absdiff(small, self._previous).mean())
+            # A muzzle flash or an explosion changes much, but not most, of the picture.
+            levels = cv2.absdiff(small, self._previous).max(axis=2).ravel()
+            change = float(np.partition(levels, len(levels) // 3)[len(levels) // 3])
             sudden = change > max(CUT_LEVELS, CUT_SURPRISE * max(self._changes, default=np.inf))
             self._after_cut |= sudden and time - self._cut >= self._interval
             self._changes.append(change)
@@ -52,9 +65,11 @@ class Sampler:
         drift = cv2.absdiff(small, self._last_sampled) if waited < PATIENCE else None
         calm = drift is not None and drift.mean() < CALM_LEVELS[0] and drift.max() < CALM_LEVELS[1]
         if busy or (not self._after_cut and (waited < 1 or calm)):
+            self._glances.append((time, small))
             return None
-        self._last_sampled = small
         cut, self._after_cut = self._after_cut, False
+        self._place_glances(time, small, cut)
+        self._last_sampled = small
         self._sampled, self._cut = time, time if cut else self._cut
         for number, known in self._known:
             if cv2.absdiff(small, known).max() <= SAME_LEVELS:
@@ -62,3 +77,17 @@ class Sampler:
         self._known.append((self.pictures, small))
         self.pictures += 1
         return Sample(time, cut, self.pictures - 1)
+
+    def _place_glances(self, time: float, small: Array, cut: bool) -> None:
+        """Each belongs more to the sample that it is nearer to, in look and in time."""
+        for when, glance in self._glances if self._samples else ():
+            back, on = (
+                cv2.norm(glance, sample, cv2.NORM_L2SQR) + glance.size
+                for sample in (self._last_sampled, small)
+            )
+            if not cut:  # before a cut, nearness in time says nothing
+                back, on = back * (when - self._sampled), on * (time - when)
+            self._course.extend((when, self._samples - 1 + back / (back + on)))
+        self._course.extend((time, self._samples))
+        self._glances.clear()
+        self._samples += 1

@@ -13,30 +13,22 @@ SHORTEST = 1.0  # seconds, for a segment and for a gap in one
 STRONGEST = 3.0  # one very sure frame must not outvote its neighbours
 
 
-def curves(
-    times: Array, margins: Array, cuts: Array, start: float, end: float, interval: float = 1.0
-) -> Array:
+def curves(course: Array, margins: Array, cuts: Array, start: float, end: float) -> Array:
     """Smooth margins every STEP from `start`: (steps, modes). Nothing blurs across a cut.
 
-    `cuts` is true for the samples that are the first frame of a new shot. Samples further
-    apart than `interval` were skipping a calm scene, so the earlier one holds through the wait.
+    Args:
+        course: Rows of a time and a place among the samples, as `Sampler.course` gives them.
+        margins: (samples, modes).
+        cuts: The times at which new shots begin.
     """
-    late = np.flatnonzero(np.diff(times) > 1.2 * interval) + 1
-    margins, cuts = (
-        np.insert(margins, late, margins[late - 1], axis=0),
-        np.insert(cuts, late, False),
-    )
-    times = np.insert(times, late, times[late] - interval)
     grid = start + STEP * (np.arange(max(1, round((end - start) / STEP))) + 0.5)
-    result = np.zeros((len(grid), margins.shape[1]))
-    firsts = [0, *(np.flatnonzero(cuts[1:]) + 1), len(times)]
-    edges = [0, *np.searchsorted(grid, times[firsts[1:-1]]), len(grid)]
-    for shot, steps in zip(itertools.pairwise(firsts), itertools.pairwise(edges), strict=True):
-        samples, inside = slice(*shot), slice(*steps)
-        for mode, column in enumerate(margins[samples].clip(-STRONGEST, STRONGEST).T):
-            line = np.interp(grid[inside], times[samples], column)
-            result[inside, mode] = gaussian_filter1d(line, SMOOTHING / STEP, mode="nearest")
-    return result
+    places = course[np.maximum(np.searchsorted(course[:, 0], grid) - 1, 0), 1]
+    columns = margins.clip(-STRONGEST, STRONGEST).T
+    lines = np.column_stack([np.interp(places, np.arange(len(own)), own) for own in columns])
+    shots = [shot for shot in np.split(lines, np.searchsorted(grid, cuts)) if len(shot)]
+    return np.concatenate(
+        [gaussian_filter1d(shot, SMOOTHING / STEP, axis=0, mode="nearest") for shot in shots]
+    )
 
 
 def segments(curve: Array, start: float, end: float) -> list[tuple[int, float, float, float]]:
