@@ -30,6 +30,8 @@ from playlens.modes.teaching import modes_at
 
 Row = list[object]
 
+GOOD_HD_SECONDS = 140  # the good clips, which come first
+
 
 class Bench:
     def __init__(self, data: Path, work: Path, minutes: float) -> None:
@@ -151,8 +153,10 @@ class Bench:
 
     def hd(self) -> list[Row]:
         video = self.joined(60 * self.minutes, (1920, 1080), 60)
+        if not (normal := self.work / "1080p.normal").exists():  # so that every frame is watched
+            playlens.learn(video, normal, reading=playlens.ReadOptions(end=GOOD_HD_SECONDS))
         peer, _ = self.run("benchmarks.peers", "decode", video)
-        ours, memory = self.analyze([video], "--normal", self.normal)
+        ours, memory = self.analyze([video], "--normal", normal)
         return [
             [
                 f"both on {self.minutes:g} min of 1080p60",

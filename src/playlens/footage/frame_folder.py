@@ -11,6 +11,7 @@ from playlens.base.types import Picture
 from playlens.footage.discovery import IMAGE_SUFFIXES, files_in
 from playlens.footage.filters import Converter, Timed
 from playlens.footage.images import read_image, shrink
+from playlens.footage.options import Shortcuts
 
 
 class FrameFolder:
@@ -25,7 +26,7 @@ class FrameFolder:
         self._files = files_in(path, IMAGE_SUFFIXES)
         self._failures: list[str] = []
         self.header_seconds = len(self._files) / rate
-        first = next(self.frames(0, False), None)
+        first = next(self.frames(0, Shortcuts()), None)
         if first is None:
             raise PlaylensError(next(iter(self._failures), f"{path}: holds no frames"))
         self.converter = Converter(first[1], pixel_aspect=1)
@@ -35,7 +36,7 @@ class FrameFolder:
             with contextlib.suppress(PlaylensError):  # `frames` reports it
                 yield shrink(read_image(file), pixels)
 
-    def frames(self, start: float, sparse: bool) -> Iterator[Timed]:
+    def frames(self, start: float, shortcuts: Shortcuts) -> Iterator[Timed]:
         self._failures, self.problems = [], []
         for index in range(min(int(start * self.rate), len(self._files) - 1), len(self._files)):
             self.reached = (index + 1) / self.rate

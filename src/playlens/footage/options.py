@@ -66,3 +66,11 @@ def check_size(source: object, width: int, height: int) -> None:
         raise PlaylensError(
             f"{source}: a frame of {width}x{height} is over the 8K limit (8192x4320); scale it down"
         )
+
+
+@dataclass(frozen=True)
+class Shortcuts:
+    """What the decoder may leave out. No other frame depends on it, so no error builds up."""
+
+    sparse: bool = False  # whole B-frames, which halves the time
+    rough: bool = False  # their deblocking, which can't be seen once a large frame is scaled down

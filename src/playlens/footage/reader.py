@@ -14,7 +14,7 @@ from playlens.base.errors import PlaylensError, first_line
 from playlens.base.types import LARGE_PIXELS, Picture, Region, clock
 from playlens.footage.bars import picture_area
 from playlens.footage.frame_folder import FrameFolder
-from playlens.footage.options import ReadOptions
+from playlens.footage.options import ReadOptions, Shortcuts
 from playlens.footage.video import Video
 
 BAR_SAMPLES = 12
@@ -52,17 +52,13 @@ def framed(
 
 
 class Reader:
-    """A video or a folder of frames. `duration` and `warnings` are known after `frames`.
+    """A video or a folder of frames. `duration` and `warnings` are known after `frames`."""
 
-    A `sparse` reader skips the frames that no other depends on, which halves the decoding.
-    """
-
-    def __init__(self, path: Path, options: ReadOptions, sparse: bool = False) -> None:
+    def __init__(self, path: Path, options: ReadOptions) -> None:
         self.path = path
         self.options = options
         self._source = FrameFolder(path, options.fps) if path.is_dir() else Video(path)
         self.rate = self._source.rate
-        self._sparse = sparse and self.rate >= LEAST_SPARSE_RATE
         self.seekable = self._source.seekable
         self.area = options.crop_region or picture_area(
             self._source.samples(BAR_SAMPLES, LARGE_PIXELS)
@@ -72,10 +68,12 @@ class Reader:
         self.duration = 0.0
         self.warnings: list[str] = []
 
-    def frames(self, doing: str) -> Iterator[Frame]:
+    def frames(self, doing: str, sparse: bool = False) -> Iterator[Frame]:
+        """The pass that analyses. If it is `sparse`, optional frames may be left out."""
+        shortcuts = Shortcuts(sparse and self.rate >= LEAST_SPARSE_RATE, rough=True)
         start, stop, frame = self.options.start, self.options.stop, None
         with progress.stage(f"{doing} {self.path.name}", self.expected_seconds) as done:
-            for frame in self.between(start, stop):
+            for frame in self.between(start, stop, shortcuts):
                 done(frame.time - start)
                 yield frame
         self.duration = min(self._source.reached, stop)
@@ -86,10 +84,12 @@ class Reader:
             of = f" of {promised:.1f} s" if promised > self.duration + 0.1 else ""
             self.warnings = [f"read only in part, {self.duration:.1f} s{of}: {'; '.join(problems)}"]
 
-    def between(self, start: float, stop: float) -> Iterator[Frame]:
+    def between(
+        self, start: float, stop: float, shortcuts: Shortcuts | None = None
+    ) -> Iterator[Frame]:
         """Frames of any stretch. The one on screen at `start` comes first."""
         held = None
-        for time, decoded in self._source.frames(start, self._sparse):
+        for time, decoded in self._source.frames(start, shortcuts or Shortcuts()):
             picture = framed(partial(self._convert, decoded), self.area, self.options)
             if time < start - 1e-6:
                 held = Frame(start, picture)

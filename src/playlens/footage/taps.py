@@ -10,6 +10,7 @@ import numpy as np
 import safetensors.numpy
 
 from playlens.base import cache
+from playlens.base.threads import single_threaded
 from playlens.base.types import Array, Region
 from playlens.footage.options import ReadOptions
 from playlens.footage.reader import Frame, Reader
@@ -59,11 +60,13 @@ def read_through(
     }
     if len(found) < len(orders):
         missing = {name: order for name, order in orders.items() if name not in found}
-        reader = Reader(path, options, not any(order.every_frame for order in missing.values()))
+        reader = Reader(path, options)
         taps = {name: order.open(reader) for name, order in missing.items()}
-        for frame in reader.frames("Analysing"):
-            for tap in taps.values():
-                tap.push(frame)
+        sparse = not any(order.every_frame for order in missing.values())
+        with single_threaded():
+            for frame in reader.frames("Analysing", sparse):
+                for tap in taps.values():
+                    tap.push(frame)
         reading = pack_json([reader.duration, reader.rate, reader.area, reader.warnings])
         for name, tap in taps.items():
             found[name] = tap.finish() | {"reading": reading}

@@ -1,6 +1,7 @@
 """Decoding one video file: timestamps, and an honest account of damage."""
 
 import contextlib
+import math
 from collections.abc import Iterator
 from pathlib import Path
 
@@ -10,16 +11,19 @@ from av.stream import Disposition
 
 from playlens.base.errors import PlaylensError, first_line
 from playlens.base.files import reading
-from playlens.base.types import Picture
+from playlens.base.types import LARGE_PIXELS, Picture
 from playlens.footage.filters import Converter, Timed, deinterlaced
-from playlens.footage.options import check_size
+from playlens.footage.options import Shortcuts, check_size
 from playlens.footage.tables import parse_time
 
 HEADER_SLACK = 0.5  # seconds by which a whole file may fall short of its header
 MATROSKA_OVERHEAD = 128  # bytes of framing between two packets, at most
 MATROSKA_BLOCK_HEADER = 4  # bytes from a packet's position to its data
 LONGEST_STREAM_GAP = 10  # seconds; a longer jump in a transport stream is a new clock
+RUN_UP = 0.5  # seconds before a start from which every frame is decoded
 MAX_READ_ERRORS = 100
+# In other containers a frame's time may follow from a count, so no frame may be skipped.
+FULLY_TIMED = {"mov", "matroska", "flv"}
 TEXT_CODECS = {"ansi", "bintext", "xbin", "idf"}  # FFmpeg would play a text file as a video
 
 
@@ -102,16 +106,17 @@ class Video:
                 if (frame := next(self._decoded(container, stream), None)) is not None:
                     yield self.converter.convert(frame, pixels, tone_map=False)
 
-    def frames(self, start: float, sparse: bool) -> Iterator[Timed]:
-        """From `start`, or from somewhat before it. `sparse` may leave out B-frames."""
+    def frames(self, start: float, shortcuts: Shortcuts) -> Iterator[Timed]:
+        """From `start`, or from somewhat before it."""
         with self._open() as container:
             stream = main_stream(container, self.path)
             stream.thread_type = "AUTO"
-            if sparse and self.seekable:  # without timestamps, only a count of frames tells time
-                stream.codec_context.skip_frame = "NONREF"
+            if shortcuts.rough and stream.width * stream.height >= LARGE_PIXELS:
+                stream.codec_context.options = {"skip_loop_filter": "noref"}
+            whole_from = math.inf if shortcuts.sparse else start - RUN_UP
             if start and self.seekable:
                 self._seek(container, stream, start)
-            yield from deinterlaced(self._timed(container, stream))
+            yield from deinterlaced(self._timed(container, stream, whole_from))
 
     def _seek(self, container: InputContainer, stream: av.VideoStream, time: float) -> None:
         with contextlib.suppress(av.FFmpegError):  # reading on from here is slower, but right
@@ -122,10 +127,14 @@ class Video:
         ticks = frame.best_effort_timestamp
         return None if ticks is None else float(ticks * (stream.time_base or 0))
 
-    def _timed(self, container: InputContainer, stream: av.VideoStream) -> Iterator[Timed]:
+    def _timed(
+        self, container: InputContainer, stream: av.VideoStream, whole_from: float
+    ) -> Iterator[Timed]:
         origin, previous, step = self._origin, None, 1 / self.rate
         self.reached = 0.0
-        for frame in self._decoded(container, stream):
+        timed = self.seekable and container.format.name.partition(",")[0] in FULLY_TIMED
+        skip_before = origin + whole_from if timed else -math.inf
+        for frame in self._decoded(container, stream, skip_before):
             check_size(self.path, frame.width, frame.height)
             stamp = self._timestamp(frame, stream)
             time = self.reached if stamp is None else max(0.0, stamp - origin)
@@ -139,11 +148,15 @@ class Video:
             yield time, frame
 
     def _decoded(
-        self, container: InputContainer, stream: av.VideoStream
+        self, container: InputContainer, stream: av.VideoStream, skip_before: float = -math.inf
     ) -> Iterator[av.VideoFrame]:
+        """Before the timestamp `skip_before`, only the frames that others depend on."""
         self.problems = []
         damaged = False
         for packet in self._packets(container, stream):
+            if packet and packet.pts is not None:
+                early = float(packet.pts * packet.time_base) < skip_before
+                stream.codec_context.skip_frame = "NONREF" if early else "DEFAULT"
             try:
                 frames = stream.decode(packet)
             except av.FFmpegError:

@@ -14,6 +14,7 @@ from playlens.anomalies.watcher import MAX_RATE, paced_rate, rate_warnings
 from playlens.base.errors import PlaylensError, collecting
 from playlens.base.files import prepare_file
 from playlens.base.streams import Pacer
+from playlens.base.threads import single_threaded
 from playlens.base.types import SMALL_PIXELS, PathLike, Paths, Picture, as_paths, clock
 from playlens.footage.discovery import find_recordings
 from playlens.footage.options import ReadOptions
@@ -134,7 +135,7 @@ def _from_footage(
                 yield frame.time, frame.picture(SMALL_PIXELS)
 
     for path in paths:
-        with collecting(failures):
+        with collecting(failures), single_threaded():
             reader = Reader(path, options)
             rate = rate or paced_rate(reader.rate, MAX_RATE)
             own_rate = paced_rate(reader.rate, rate)

@@ -12,6 +12,7 @@ import numpy as np
 from playlens.analysis import Analyser, Plan
 from playlens.base.errors import PlaylensError, collecting
 from playlens.base.files import prepare_folder
+from playlens.base.threads import single_threaded
 from playlens.base.types import SMALL_PIXELS, PathLike
 from playlens.footage.live import LiveSource
 from playlens.footage.options import ReadOptions
@@ -55,7 +56,7 @@ def watch(
     feed = LiveSource(name, analyser.options, interpreter.pixels if interpreter else SMALL_PIXELS)
     live = LiveAnalysis(analyser, feed.rate, feed.area, background=True)
     preview = PreviewTap(analyser.options.start)
-    with collecting(feed.problems), contextlib.suppress(KeyboardInterrupt):
+    with collecting(feed.problems), contextlib.suppress(KeyboardInterrupt), single_threaded():
         for frame, after_drop in feed.frames(stop or threading.Event()):
             preview.push(frame)
             for update in live.push(frame, after_drop):
