@@ -18,7 +18,7 @@ BATCHES_AHEAD = 2
 
 
 class ModeTap:
-    """The model works on one batch in a thread of its own while the next is decoded."""
+    """The model works on batches in threads of its own while the next ones are decoded."""
 
     def __init__(self, interpreter: Interpreter, rate: float) -> None:
         self._interpreter = interpreter
@@ -26,7 +26,8 @@ class ModeTap:
         self._samples: list[Sample] = []
         self._waiting: list[Picture] = []
         self._percepts: list[Percept] = []
-        self._thread = ThreadPoolExecutor(1)
+        # With two batches at work, no core waits for the end of one. Only SigLIP can be shared.
+        self._threads = ThreadPoolExecutor(2 if interpreter.method.route == "picture" else 1)
         self._asked: deque[Future[list[Percept]]] = deque()
 
     def push(self, frame: Frame) -> None:
@@ -44,7 +45,7 @@ class ModeTap:
 
     def _perceive(self, ahead: int) -> None:
         if self._waiting:
-            self._asked.append(self._thread.submit(self._interpreter.perceive, self._waiting))
+            self._asked.append(self._threads.submit(self._interpreter.perceive, self._waiting))
             self._waiting = []
         while len(self._asked) > ahead:
             self._percepts += self._asked.popleft().result()

@@ -1,6 +1,7 @@
 """SigLIP: pictures and phrases in one space. The two towers load separately."""
 
 import json
+import threading
 from collections.abc import Callable, Sequence
 from functools import cache, cached_property
 from typing import Any
@@ -25,6 +26,7 @@ class Siglip:
     def __init__(self, name: str) -> None:
         self.name = name
         self.fingerprint = loading.fingerprint(name)
+        self._loading = threading.Lock()
         with loading.explained(name):
             self._config = json.loads(loading.model_file(name, "config.json").read_bytes())
             if self._config.get("model_type") != "siglip":
@@ -55,9 +57,11 @@ class Siglip:
 
         from playlens.perception.lanes import run_all
 
+        with self._loading:
+            tower = self._vision
         size = (self._config.get("vision_config", {}).get("image_size", SIDE),) * 2
         squares = [Image.fromarray(p).resize(size, Image.Resampling.BILINEAR) for p in pictures]
-        return unit(run_all(self._vision, torch.from_numpy(np.array(squares))).numpy())
+        return unit(run_all(tower, torch.from_numpy(np.array(squares))).numpy())
 
     def encode_texts(self, texts: Sequence[str]) -> Array:
         vectors = dict(self._built_in)

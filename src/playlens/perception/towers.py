@@ -99,8 +99,10 @@ def vision(weights: Mapping[str, Tensor], config: Mapping[str, Any], exact: bool
     keys_and_values = parts.layer(weight[width:], offset[width:])
 
     def embed(pictures: Tensor) -> Tensor:
-        pixels = (pictures.permute(0, 3, 1, 2) / 127.5 - 1).to(kernel.dtype)
-        return functional.conv2d(pixels, kernel, bias, kernel.shape[2]).flatten(2).mT + places
+        side = kernel.shape[2]
+        patches = pictures.unfold(1, side, side).unfold(2, side, side).flatten(3).flatten(1, 2)
+        pixels = (patches / 127.5 - 1).to(kernel.dtype)
+        return functional.linear(pixels, kernel.flatten(1), bias) + places
 
     def pool(tokens: Tensor) -> Tensor:
         queries = query.expand(len(tokens), -1, -1)
