@@ -14,11 +14,11 @@ from playlens.interpreter import Interpreter, Percept
 from playlens.modes.sampling import Sample, Sampler
 
 BATCH = 8
-BATCHES_AHEAD = 2
+BATCHES_AHEAD = 2  # with two at work, no core waits for the end of one
 
 
 class ModeTap:
-    """The model works on batches in threads of its own while the next ones are decoded."""
+    """SigLIP works on batches in threads of its own while the next ones are decoded."""
 
     def __init__(self, interpreter: Interpreter, rate: float) -> None:
         self._interpreter = interpreter
@@ -26,8 +26,7 @@ class ModeTap:
         self._samples: list[Sample] = []
         self._waiting: list[Picture] = []
         self._percepts: list[Percept] = []
-        # With two batches at work, no core waits for the end of one. Only SigLIP can be shared.
-        self._threads = ThreadPoolExecutor(2 if interpreter.method.route == "picture" else 1)
+        self._threads = ThreadPoolExecutor(BATCHES_AHEAD)
         self._asked: deque[Future[list[Percept]]] = deque()
 
     def push(self, frame: Frame) -> None:
@@ -44,9 +43,11 @@ class ModeTap:
                 self._perceive(BATCHES_AHEAD)
 
     def _perceive(self, ahead: int) -> None:
-        if self._waiting:
-            self._asked.append(self._threads.submit(self._interpreter.perceive, self._waiting))
-            self._waiting = []
+        batch, self._waiting = self._waiting, []
+        if batch and self._interpreter.method.route == "picture":
+            self._asked.append(self._threads.submit(self._interpreter.perceive, batch))
+        elif batch:  # other routes take seconds a frame, and a thread would hold up Ctrl-C
+            self._percepts += self._interpreter.perceive(batch)
         while len(self._asked) > ahead:
             self._percepts += self._asked.popleft().result()
 

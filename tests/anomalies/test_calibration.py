@@ -86,3 +86,11 @@ def test_events_and_false_alarms_are_counted_as_documented():
     assert not measures.is_found((10, 13), [(9, 10.5), (10, 10.9)])
     alarms = [(9, 16), (9, 17), (9, 21.5), (30, 30.2), (30, 41)]
     assert [measures.false_alarms(alarm, [(10, 13)]) for alarm in alarms] == [0, 1, 2, 1, 3]
+
+
+def test_a_blip_does_not_shorten_a_faint_long_fault():
+    thresholds = calibrate(noise(0), list(SIGNALS.values()))
+    values = np.zeros((300, 2)) + thresholds.usual
+    values[200:220, 0] += 1.1 * thresholds.reach[0, 0, -1]
+    values[209:211, 1] = 50
+    assert [(event.first, event.last) for event in events(values, noise(0))] == [(200, 220)]

@@ -44,7 +44,7 @@ def test_every_export_loads_and_is_documented():
         ("--jobs 0", "--jobs"),
         ("--image-model empty", "model.safetensors is missing"),
         ("--image-model damaged", "damaged: the model can't be loaded"),
-        ("--image-model bare", "bare: the model can't be loaded"),
+        ("--image-model bare", "bare: the model can't be loaded (config.json is missing)"),
     ],
 )
 def test_one_line_and_exit_2(cli, arguments, cause):

@@ -44,6 +44,8 @@ def test_pictures_get_the_vectors_that_transformers_gives():
     assert (unit(exact.numpy()) * wanted).sum(axis=1).min() > 0.9999
     usual = siglip.image_encoder(NAME).encode_pictures(list(squares))
     assert (usual * wanted).sum(axis=1).min() > 0.98
+    alone = siglip.image_encoder(NAME).encode_pictures([squares[1]])
+    assert alone[0] @ usual[1] > 0.999
 
 
 @pytest.mark.real_model

@@ -50,17 +50,21 @@ class Critic:
     layers: list[Array]
 
     @staticmethod
-    def train(good: Array, faulty: Array, seed: int, epochs: int = EPOCHS) -> "Critic":
+    def train(
+        good: Sequence[Array], faulty: Sequence[Array], seed: int, epochs: int = EPOCHS
+    ) -> "Critic":
         from sklearn.neural_network import MLPClassifier
 
-        rows = np.concatenate([good, faulty], dtype=np.float32)
-        mean, scale = rows.mean(axis=0), rows.std(axis=0) + 0.05
+        # In place: copies of these rows would be the largest thing that `learn` holds.
+        rows = np.concatenate([*good, *faulty], dtype=np.float32)
+        rows -= (mean := rows.mean(axis=0))
+        rows /= (scale := np.sqrt(np.einsum("ij,ij->j", rows, rows) / len(rows)) + 0.05)
         model = MLPClassifier(
             HIDDEN, alpha=0.05, batch_size=min(512, len(rows)), learning_rate_init=0.002,
             max_iter=epochs, random_state=seed,
         )  # fmt: skip
         with warnings.catch_warnings(action="ignore"):  # stopping early is the point
-            model.fit((rows - mean) / scale, np.arange(len(rows)) >= len(good))
+            model.fit(rows, np.arange(len(rows)) >= sum(map(len, good)))
         weights, biases = model.coefs_, model.intercepts_
         weights[0] = weights[0] / scale[:, None]
         biases[0] = biases[0] - mean @ weights[0]

@@ -110,16 +110,12 @@ class DefaultLearner:
                 memories[number] = Memory.of(
                     ticks[~mark] for ticks, mark in pairs if not mark.all()
                 )
-        archive = Archive(
-            self._rng.permutation(good)[: 2 * ARCHIVED_CELLS],
-            self._rng.permutation(faulty)[:ARCHIVED_CELLS],
-            np.concatenate(held_out)[: MAX_BLOCKS * BLOCK],
-        )
+        archive = Archive(good, faulty, np.concatenate(held_out)[: MAX_BLOCKS * BLOCK])
         detector = DefaultDetector(Memory.merge(memories), critics, thresholds, archive)
         return Learned(detector, len(suspect) * TICK, _count_false_alarms(held_out), suspects)
 
     def _train_critics(self, folds: list[list[Block]]) -> tuple[list[Critic], Array, Array]:
-        """One critic for each fold, which it has not seen; and the cells that they learned from."""
+        """One critic for each fold, which it has not seen; and some cells that they learned from."""
         blocks = sum(map(len, folds))
 
         def gather(total: int, pick: Callable[[Block, int], Array]) -> list[Array]:
@@ -134,7 +130,7 @@ class DefaultLearner:
         good = gather(USUAL_CELLS, lambda block, count: any_of(_cells(block), count))
         faulty = gather(FAULTY_CELLS, lambda block, count: any_of(block.load()[1], count))
         # A random sample misses the game's rare sights, which are the ones that look like faults.
-        novice = Critic.train(np.concatenate(good), np.concatenate(faulty), self._seed, epochs=4)
+        novice = Critic.train(good, faulty, self._seed, epochs=4)
 
         def hardest(block: Block, count: int) -> Array:
             cells = _cells(block)
@@ -147,14 +143,14 @@ class DefaultLearner:
             good.append(self._earlier.archive.good_cells)
             faulty.append(self._earlier.archive.faulty_cells)
         critics = [
-            Critic.train(
-                np.concatenate(_without(good, number)),
-                np.concatenate(_without(faulty, number)),
-                self._seed + number,
-            )
+            Critic.train(_without(good, number), _without(faulty, number), self._seed + number)
             for number in progress.track(range(len(folds)), "Training the critic")
         ]
-        return critics, np.concatenate(good), np.concatenate(faulty)
+        return (
+            critics,
+            any_of(np.concatenate(good), 2 * ARCHIVED_CELLS),
+            any_of(np.concatenate(faulty), ARCHIVED_CELLS),
+        )
 
 
 def _cells(block: Block) -> Array:

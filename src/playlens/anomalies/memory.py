@@ -100,8 +100,9 @@ class Memory:
         """The scenes cell by cell, and how much each cell varies between them."""
         places = self.scenes.reshape(len(self.scenes), -1, self.scenes.shape[-1]).swapaxes(0, 1)
         places = np.ascontiguousarray(places)
-        distances = np.sort(squared_distances(places, places), axis=2)
-        usual = np.quantile(distances[..., min(len(self.scenes) - 1, 4)], 0.75, axis=1)
+        rank = min(len(self.scenes) - 1, 4)
+        near = [np.sort(squared_distances(place, place))[:, rank].copy() for place in places]
+        usual = np.quantile(near, 0.75, axis=1)
         return places, np.sqrt(np.maximum(usual, 0))
 
     def maps(self, ticks: Ticks) -> Array:

@@ -38,7 +38,7 @@ def analyze(
     sensitivity: o.Sensitivity = 1.0,
     fail_on_anomaly: o.FailOnAnomaly = False,
     sample_rate: Annotated[
-        float | None, typer.Option(help="Frames a second shown to the mode model.")
+        float | None, typer.Option(help="Frames a second shown to the mode model (default 0.5).")
     ] = None,
     jobs: Annotated[int, typer.Option(metavar="N", help="Recordings to work on at once.")] = 1,
     scheduler: Annotated[

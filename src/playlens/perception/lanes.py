@@ -1,5 +1,6 @@
 """Running a network on many inputs, in the way that suits the device."""
 
+import os
 from collections.abc import Callable
 from concurrent.futures import ThreadPoolExecutor
 from functools import cache
@@ -21,11 +22,12 @@ def run_all(network: Callable[[Tensor], Tensor], inputs: Tensor) -> Tensor:
     """
     if loading.device() != "cpu" or len(inputs) == 1:
         return network(inputs)
-    return torch.cat(list(_lanes().map(network, inputs.split(1))))
+    return torch.cat(list(_lanes(os.getpid()).map(network, inputs.split(1))))
 
 
 @cache
-def _lanes() -> ThreadPoolExecutor:
+def _lanes(process: int) -> ThreadPoolExecutor:
+    """One for each process, since threads don't survive a fork."""
     lanes = min(torch.get_num_threads(), MOST_LANES)
 
     def take_share() -> None:  # OpenMP's limit is this thread's alone, unlike PyTorch's

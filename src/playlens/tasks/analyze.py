@@ -73,7 +73,7 @@ def analyze(
         modes: A mode file, written by hand or by `teach`.
         normal: A normal model from `learn`.
         sensitivity: Above 1 finds more anomalies, and more false alarms.
-        sample_rate: Frames a second that are shown to the mode model.
+        sample_rate: Frames a second that are shown to the mode model; by default 0.5.
         jobs: Processes on this machine.
         scheduler: The address of a Dask scheduler whose workers see the same files.
     """
