@@ -1,7 +1,6 @@
 """A small network that tells a game's own cells from cells with a made-up fault."""
 
-import warnings
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 
 import cv2
@@ -17,6 +16,8 @@ from playlens.base.types import Array, Picture
 
 HIDDEN = (128, 64)
 EPOCHS = 12
+BATCH = 512
+HELPING = 16 * BATCH  # rows
 CELLS_A_SURROGATE = 24
 DAMAGED_SHARE = 0.3  # of a cell's pixels
 
@@ -43,6 +44,15 @@ def surrogate_rows(pictures: Sequence[Picture], flow: Flow, rng: np.random.Gener
     return np.asarray(rng.permutation(rows)[:CELLS_A_SURROGATE], np.float16)
 
 
+def _helpings(parts: Sequence[Array], rng: np.random.Generator) -> Iterator[tuple[Array, Array]]:
+    """All rows at random, each with its part's number. One copy of them all would double memory."""
+    starts = np.cumsum([0, *map(len, parts)])
+    for picks in np.split(rng.permutation(starts[-1]), range(HELPING, starts[-1] - BATCH, HELPING)):
+        owners = np.searchsorted(starts, picks := np.sort(picks), "right") - 1
+        rows = [part[picks[owners == number] - starts[number]] for number, part in enumerate(parts)]
+        yield np.concatenate(rows, dtype=np.float32), owners
+
+
 @dataclass(frozen=True)
 class Critic:
     """`layers` are the weights of a ReLU network, each with its biases as a last row."""
@@ -55,16 +65,18 @@ class Critic:
     ) -> "Critic":
         from sklearn.neural_network import MLPClassifier
 
-        # In place: copies of these rows would be the largest thing that `learn` holds.
-        rows = np.concatenate([*good, *faulty], dtype=np.float32)
-        rows -= (mean := rows.mean(axis=0))
-        rows /= (scale := np.sqrt(np.einsum("ij,ij->j", rows, rows) / len(rows)) + 0.05)
+        parts, rng = [*good, *faulty], np.random.default_rng(seed)
+        count = sum(map(len, parts))
+        mean = sum(part.sum(axis=0, dtype=float) for part in parts) / count
+        square = sum(np.einsum("ij,ij->j", part, part, dtype=float) for part in parts) / count
+        mean, scale = np.array([mean, np.sqrt(np.maximum(square - mean**2, 0)) + 0.05], np.float32)
         model = MLPClassifier(
-            HIDDEN, alpha=0.05, batch_size=min(512, len(rows)), learning_rate_init=0.002,
-            max_iter=epochs, random_state=seed,
+            HIDDEN, alpha=0.05, batch_size=min(BATCH, count), learning_rate_init=0.002,
+            random_state=seed,
         )  # fmt: skip
-        with warnings.catch_warnings(action="ignore"):  # stopping early is the point
-            model.fit(rows, np.arange(len(rows)) >= sum(map(len, good)))
+        for _ in range(epochs):
+            for rows, owners in _helpings(parts, rng):
+                model.partial_fit((rows - mean) / scale, owners >= len(good), classes=[0, 1])
         weights, biases = model.coefs_, model.intercepts_
         weights[0] = weights[0] / scale[:, None]
         biases[0] = biases[0] - mean @ weights[0]

@@ -115,7 +115,7 @@ class DefaultLearner:
         return Learned(detector, len(suspect) * TICK, _count_false_alarms(held_out), suspects)
 
     def _train_critics(self, folds: list[list[Block]]) -> tuple[list[Critic], Array, Array]:
-        """One critic for each fold, which it has not seen; and some cells that they learned from."""
+        """One critic for each fold, which it has not seen; and some cells they learned from."""
         blocks = sum(map(len, folds))
 
         def gather(total: int, pick: Callable[[Block, int], Array]) -> list[Array]:

@@ -13,12 +13,12 @@ TIME_BASE = Fraction(1, 90_000)
 class VideoWriter:
     """Every picture is scaled to the size of the first."""
 
-    def __init__(self, rate: float, quality: int) -> None:
+    def __init__(self, rate: float, quality: int, preset: str = "ultrafast") -> None:
         self._buffer = io.BytesIO()
         self._container = av.open(self._buffer, "w", "mp4")
         options = {
             "crf": str(quality),
-            "preset": "ultrafast",
+            "preset": preset,
             "g": str(max(1, round(3 * rate))),
             "threads": "1",
         }
