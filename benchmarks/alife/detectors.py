@@ -1,7 +1,9 @@
 """The rows of the table. Each gives a score for every test moment; above zero is abnormal."""
 
+import io
 from collections.abc import Iterator, Sequence
 
+import av
 import numpy as np
 from sklearn.covariance import EmpiricalCovariance
 
@@ -15,6 +17,7 @@ from playlens.anomalies.learning import DefaultLearner
 from playlens.anomalies.observer import Observer, Ticks
 from playlens.anomalies.signals import read_signals
 from playlens.base.types import Array, Picture
+from playlens.tasks.simulate import world_writer
 
 Scores = dict[str, list[float]]
 
@@ -51,7 +54,7 @@ def mean_colour(images: dict[str, Array], polluted: bool, seed: int) -> Scores:
 def default_detector(
     runs: Runs, sets: dict[str, Array], pollutions: Sequence[bool], seed: int, rabbits_only: bool
 ) -> list[Scores]:
-    """As `learn` and `analyze` run it, at sensitivity 1, on frames that skip the video codec.
+    """As `learn` and `analyze` run it, at sensitivity 1, on video as `simulate` writes it.
 
     There are scores for each of `pollutions`, whose detectors share the costly observing.
     """
@@ -94,4 +97,9 @@ def _learn(
 
 
 def _frames(scenes: Array) -> Iterator[tuple[float, Picture]]:
-    return ((step / FPS, draw(scene)) for step, scene in enumerate(scenes))
+    writer = world_writer()
+    for step, scene in enumerate(scenes):
+        writer.write(step / FPS, draw(scene))
+    with av.open(io.BytesIO(writer.finish())) as video:
+        for step, frame in enumerate(video.decode(video=0)):
+            yield step / FPS, frame.to_ndarray(format="rgb24")

@@ -7,7 +7,7 @@ from playlens.anomalies.catalogue import BLEND, Meaning
 from playlens.anomalies.events import find_events
 
 SIGNALS = {
-    name: Meaning(1, 0.7, 1, f"{name} is high", f"{name} is low", blended=True) for name in "ab"
+    name: Meaning(1, 0.7, 1, f"{name} is high", f"{name} is low", blend_noise=0.02) for name in "ab"
 } | {"blend": BLEND}
 seeds = st.integers(0, 1000)
 

@@ -14,7 +14,6 @@ from playlens.base.types import Array
 
 WINDOW = 25  # ticks
 SHORTEST = 41  # ticks; good footage breaks its own ties too, but only for a moment
-LEAST_SPREAD = 0.01  # of each signal's floor, so that a constant signal has no infinite say
 PARTS = 4
 
 
@@ -26,11 +25,11 @@ def distances(values: Array, usual: Array, whitening: Array) -> Array:
 
 def fit(values: Array, usual: Array, meanings: Sequence[Meaning]) -> tuple[Array, Array]:
     """The whitening, and the distances of each part of the footage by what the rest taught."""
-    used = np.array([meaning.blended for meaning in meanings])
-    floors = np.array([meaning.floor for meaning in meanings])[used]
+    noise = np.array([meaning.blend_noise * meaning.floor for meaning in meanings])
+    used = noise > 0
 
     def whitening_of(rows: Array) -> Array:
-        spread = rows.T @ rows / max(len(rows), 1) + np.diag((LEAST_SPREAD * floors) ** 2)
+        spread = rows.T @ rows / max(len(rows), 1) + np.diag(noise[used] ** 2)
         return np.linalg.inv(np.linalg.cholesky(spread)).T
 
     means = _means(values[:, used], usual[used]).astype(float)

@@ -17,7 +17,8 @@ class Meaning(NamedTuple):
         high, low: The reason given for each side; None leaves a side unwatched.
         novelty: Whether it measures unlikeness to the training footage.
         least: The nearest that the threshold may be to the usual value, whatever the peak.
-        blended: Whether it is part of the blend of many signals.
+        blend_noise: The share of its floor that the blend takes for noise, however steady the
+            game; 0 leaves it out of the blend.
     """
 
     floor: float
@@ -27,7 +28,7 @@ class Meaning(NamedTuple):
     low: str | None = None
     novelty: bool = False
     least: float = 0
-    blended: bool = False
+    blend_noise: float = 0
 
 
 # A few minutes show a game's motion many times over, but only a few of its scenes. So signals
@@ -100,11 +101,17 @@ _SINGLE = MEASURES | {
     for patch, (_, share) in PATCHES.items()
 }
 
-# The blend is keen enough to notice another encoder, so it leaves out tint and fine texture.
-_BLENDED = {*MEASURES, *(f"{name}/whole" for name in [*OBSERVED_MAPS, "colour"])}
-_BLENDED -= {"sharpness", "detail", "tear", "contrast", "brightness", "warmth", "greenness"}
-BLEND = Meaning(0, 0.15, VAGUE + 1, "several small, lasting differences", least=15)
+# The blend is keen enough to notice another encoder or size. So it leaves out tint and fine
+# texture, and gives little say to how much the pixels change from frame to frame.
+_UNBLENDED = {"sharpness", "detail", "tear", "contrast", "brightness", "warmth", "greenness"}
+_BLEND_NOISE = {
+    **dict.fromkeys(MEASURES.keys() - _UNBLENDED, 0.02),
+    **dict.fromkeys(("shaking/whole", "pinned/whole", "colour/whole"), 0.02),
+    **dict.fromkeys(("liveliness", "change", "unevenness", "flashing"), 0.2),
+    **dict.fromkeys(("shimmer/whole", "popping/whole", "blinking/whole"), 0.2),
+}
+BLEND = Meaning(3, 0.15, VAGUE + 1, "several small, lasting differences", least=8)
 
 # The blend comes last. It is made from the others over time, so its own column stays empty.
-SIGNALS = {name: own._replace(blended=name in _BLENDED) for name, own in _SINGLE.items()}
+SIGNALS = {n: own._replace(blend_noise=_BLEND_NOISE.get(n, 0)) for n, own in _SINGLE.items()}
 SIGNALS["blend"] = BLEND

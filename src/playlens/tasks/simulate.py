@@ -28,6 +28,10 @@ class Run:
     states: list[Span]
 
 
+def world_writer() -> VideoWriter:
+    return VideoWriter(FPS, quality=16, preset="veryfast")
+
+
 def simulate(
     output: PathLike = "playlens-world",
     *,
@@ -62,10 +66,7 @@ def simulate(
     prepare_folder(output)
     finished = []
     for own_seed in progress.track(range(seed, seed + runs), "Runs"):
-        world, writer = (
-            World(laws, own_seed, random_share),
-            VideoWriter(FPS, quality=16, preset="veryfast"),
-        )
+        world, writer = World(laws, own_seed, random_share), world_writer()
         counts, done = [], 0
         with progress.stage("Simulating", steps) as update:
             while done < steps and not world.extinct:
