@@ -17,10 +17,9 @@ from sklearn.covariance import EmpiricalCovariance
 
 import playlens
 from benchmarks import peers
-from benchmarks.common import print_table, remembered
+from benchmarks.common import print_table, remembered, true_spans
 from playlens.anomalies import measures
 from playlens.base.types import Array, runs
-from playlens.footage.tables import read_table
 
 Outcome = dict[str, Any]  # "events", "false_alarms", "seconds" and "cpu"
 
@@ -56,7 +55,7 @@ def with_peer(
     for video in sorted(test.glob("*.mp4")):
         scores = score(features(video))
         alarms = [(first / rate, last / rate) for first, last in runs(scores > limit)]
-        true = [row.span("")[:2] for row in read_table(video.with_suffix(".csv"), ("start", "end"))]
+        true = [span[:2] for span in true_spans(video)]
         outcome["events"] += [{"found": measures.is_found(event, alarms)} for event in true]
         outcome["false_alarms"] += sum(measures.false_alarms(alarm, true) for alarm in alarms)
         outcome["seconds"] += len(scores) / rate

@@ -1,4 +1,4 @@
-"""What the benchmarks share: steps that survive an interruption, and Markdown tables."""
+"""What the benchmarks share: steps that survive an interruption, labels, and Markdown tables."""
 
 import json
 from collections.abc import Callable, Iterable, Sequence
@@ -8,7 +8,8 @@ from typing import Any
 import safetensors.numpy
 
 from playlens.base.files import write_file
-from playlens.base.types import Array
+from playlens.base.types import Array, Span
+from playlens.footage.tables import read_table
 
 
 def remembered(path: Path, compute: Callable[[], Any]) -> Any:
@@ -24,6 +25,13 @@ def remembered_arrays(path: Path, compute: Callable[[], dict[str, Array]]) -> di
         path.parent.mkdir(parents=True, exist_ok=True)
         write_file(path, safetensors.numpy.save(compute()))
     return safetensors.numpy.load_file(path)
+
+
+def true_spans(video: Path) -> list[Span]:
+    """From the table beside it, labelled with their modes if it has any."""
+    return [
+        row.span(row["modes"]) for row in read_table(video.with_suffix(".csv"), ("start", "end"))
+    ]
 
 
 def print_table(header: Sequence[str], rows: Iterable[Sequence[object]]) -> None:

@@ -19,7 +19,7 @@ import numpy as np
 from sklearn.model_selection import GroupKFold
 
 import playlens
-from benchmarks.common import print_table, remembered
+from benchmarks.common import print_table, remembered, true_spans
 from playlens.base.types import MEDIUM_PIXELS, Array
 from playlens.footage.encoding import VideoWriter
 from playlens.footage.labelled import Item
@@ -187,13 +187,8 @@ def only(video: Path, mode: str, work: Path) -> Path:
     """A recording of nothing but the stretches with that label."""
     path, reader = work / f"{video.stem}-only-{mode}.mp4", Reader(video, playlens.ReadOptions())
     if not path.exists():
-        spans = [
-            row.span(row["modes"])
-            for row in read_table(video.with_suffix(".csv"), ("start", "end", "mode"))
-        ]
-        frames = (
-            f for span in spans if span.label == mode for f in reader.between(span.start, span.end)
-        )
+        spans = [span for span in true_spans(video) if span.label == mode]
+        frames = (frame for span in spans for frame in reader.between(span.start, span.end))
         writer = VideoWriter(reader.rate, quality=18)
         for number, frame in enumerate(frames):
             writer.write(number / reader.rate, frame.picture(MEDIUM_PIXELS))
@@ -275,10 +270,7 @@ def search(data: Path, work: Path) -> None:
     playlens.analyze(folder, work / "search")
     shown = 0
     for hit in playlens.search("a monster attacking the player", work / "search", top=5):
-        spans = [
-            row.span(row["modes"])
-            for row in read_table(Path(hit.source).with_suffix(".csv"), ("start", "end", "mode"))
-        ]
+        spans = true_spans(Path(hit.source))
         shown += any(span.start <= hit.time < span.end and span.label == "threat" for span in spans)
     print(f"search: {shown} of the top 5 show a monster\n")
 
