@@ -19,6 +19,7 @@ TICKS_A_CHANCE_PEAK = 6000  # longer footage has higher peaks by chance alone
 POLLUTION = 0.01  # the share of training footage that may be faulty
 TICKS_A_FAULT = 15
 TAIL = 1.6
+BLEND_TAIL = 1.1  # it averages over signals and over time, so its own peaks lie close together
 
 
 class Channel(NamedTuple):
@@ -69,7 +70,8 @@ def calibrate(values: Array, meanings: Sequence[Meaning]) -> Thresholds:
             # What was hardly ever measurable in training has no known range.
             if reason and (meaning is BLEND or len(measured[signal]) > len(values) / 10):
                 peaks = _peaks(sign * offsets, by_faults + 1)
-                credible = TAIL * peaks[-1] + meaning.floor / 2
+                tail = BLEND_TAIL if meaning is BLEND else TAIL
+                credible = tail * peaks[-1] + meaning.floor / 2
                 peak = min(peaks[min(by_chance, len(peaks) - 1)], credible)
                 margin = max(meaning.caution * peak, meaning.floor)
                 reach[signal, side, window] = max(peak + margin, meaning.least)
