@@ -106,7 +106,7 @@ class FakeImages:
     def __init__(self):
         self.pictures_seen = 0
 
-    def encode_pictures(self, pictures, remember=False):
+    def encode_pictures(self, pictures, remember=False, exact=False):
         self.pictures_seen += len(pictures)
         return self._vectors([picture.mean(axis=(0, 1)) for picture in pictures])
 

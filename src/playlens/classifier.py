@@ -38,5 +38,6 @@ class Classifier:
         if isinstance(observation, str):
             percept = Percept(given=f"{observation} {text}")
         else:
-            percept = replace(self._interpreter.perceive([as_picture(observation)])[0], given=text)
+            [seen] = self._interpreter.perceive([as_picture(observation)], exact=True)
+            percept = replace(seen, given=text)
         return self._interpreter.answers([percept], [""])[0]

@@ -130,14 +130,16 @@ class Interpreter:
             return settings | {"text_model": loading.describe(self._models.text)}
         return settings
 
-    def perceive(self, pictures: Sequence[Picture], remember: bool = False) -> list[Percept]:
+    def perceive(
+        self, pictures: Sequence[Picture], remember: bool = False, exact: bool = False
+    ) -> list[Percept]:
         route = self.method.route
         pictures = [shrink(picture, self.pixels) for picture in pictures]
         vectors: Sequence[Array | None] = [None] * len(pictures)
         texts: Sequence[str] = [""] * len(pictures)
         if route not in ("caption", "supplied"):
             # Rounded as they are stored, so that an answer from the cache is the same answer.
-            encoded = self._images.encode_pictures(pictures, remember).astype(np.float16)
+            encoded = self._images.encode_pictures(pictures, remember, exact).astype(np.float16)
             vectors = list(encoded)
             texts = self.tagger.tags(encoded.astype(np.float32)) if route == "tags" else texts
         if self._describer:

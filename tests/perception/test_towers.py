@@ -40,8 +40,8 @@ def test_pictures_get_the_vectors_that_transformers_gives():
     with torch.inference_mode():
         pixels = torch.tensor(squares).permute(0, 3, 1, 2) / 127.5 - 1
         wanted = unit(SiglipVisionModel.from_pretrained(NAME)(pixels).pooler_output.numpy())
-    exact = towers.vision(loading.tensors(NAME), {}, exact=True)(torch.tensor(squares))
-    assert (unit(exact.numpy()) * wanted).sum(axis=1).min() > 0.9999
+    exact = siglip.image_encoder(NAME).encode_pictures(list(squares), exact=True)
+    assert (exact * wanted).sum(axis=1).min() > 0.9999
     usual = siglip.image_encoder(NAME).encode_pictures(list(squares))
     assert (usual * wanted).sum(axis=1).min() > 0.98
     alone = siglip.image_encoder(NAME).encode_pictures([squares[1]])

@@ -3,7 +3,7 @@
 import json
 import threading
 from collections.abc import Callable, Sequence
-from functools import cache, cached_property
+from functools import cache, cached_property, partial
 from typing import Any
 
 import numpy as np
@@ -27,6 +27,7 @@ class Siglip:
         self.name = name
         self.fingerprint = loading.fingerprint(name)
         self._loading = threading.Lock()
+        self._vision = cache(partial(self._tower, "vision"))
         with loading.explained(name):
             self._config = json.loads(loading.model_file(name, "config.json").read_bytes())
             if self._config.get("model_type") != "siglip":
@@ -34,31 +35,33 @@ class Siglip:
             # Fetched now, so that editing the modes later needs no network.
             self._tokenizer_file = loading.model_file(name, "tokenizer.json")
 
-    def _tower(self, kind: str) -> Callable[[Any], Any]:
+    def _tower(self, kind: str, **options: bool) -> Callable[[Any], Any]:
         from playlens.perception import towers
 
         with loading.explained(self.name):
-            weights = loading.tensors(self.name)
-            return getattr(towers, kind)(weights, self._config.get(f"{kind}_config", {}))
+            config = self._config.get(f"{kind}_config", {})
+            return getattr(towers, kind)(loading.tensors(self.name), config, **options)
 
-    @cached_property
-    def _vision(self) -> Callable[[Any], Any]:
-        return self._tower("vision")
+    def encode_pictures(
+        self, pictures: Sequence[Picture], remember: bool = False, exact: bool = False
+    ) -> Array:
+        """`remember` caches each picture's vector; a recording's are cached together instead.
 
-    def encode_pictures(self, pictures: Sequence[Picture], remember: bool = False) -> Array:
-        """`remember` caches each picture's vector; a recording's are cached together instead."""
+        `exact` does without integers, and takes longer.
+        """
+        encode = partial(self._encode_pictures, exact)
         if not remember:
-            return self._encode_pictures(pictures)
-        contents = [str(picture.shape).encode() + picture.tobytes() for picture in pictures]
-        return cached_vectors(pictures, contents, self.fingerprint, self._encode_pictures)
+            return encode(pictures)
+        contents = [f"{picture.shape}{exact}".encode() + picture.tobytes() for picture in pictures]
+        return cached_vectors(pictures, contents, self.fingerprint, encode)
 
-    def _encode_pictures(self, pictures: Sequence[Picture]) -> Array:
+    def _encode_pictures(self, exact: bool, pictures: Sequence[Picture]) -> Array:
         import torch
 
         from playlens.perception.lanes import run_all
 
         with self._loading:
-            tower = self._vision
+            tower = self._vision(exact=exact)
         size = (self._config.get("vision_config", {}).get("image_size", SIDE),) * 2
         squares = [Image.fromarray(p).resize(size, Image.Resampling.BILINEAR) for p in pictures]
         return unit(run_all(tower, torch.from_numpy(np.array(squares))).numpy())

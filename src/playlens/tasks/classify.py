@@ -74,7 +74,7 @@ def perceive_items(
             with collecting(failures):
                 pictures[index] = shrink(read_image(path), interpreter.pixels)
         if pictures:
-            percepts |= zip(
-                pictures, interpreter.perceive(list(pictures.values()), remember=True), strict=True
-            )
+            # A still has no neighbours in time to even out the integers' rounding.
+            seen = interpreter.perceive(list(pictures.values()), remember=True, exact=True)
+            percepts |= zip(pictures, seen, strict=True)
     return [items[i] for i in sorted(percepts)], [percepts[i] for i in sorted(percepts)]
