@@ -11,7 +11,7 @@ import playlens
 from playlens.base.files import DATA
 from playlens.base.types import unit
 from playlens.footage.reader import Reader
-from playlens.perception import integers, loading, siglip, towers
+from playlens.perception import integers, siglip, towers
 
 NAME = playlens.Models().image
 on_x86 = pytest.mark.skipif(not integers.available(), reason="integers are for x86 processors")
