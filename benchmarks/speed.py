@@ -31,6 +31,12 @@ from playlens.modes.teaching import modes_at
 Row = list[object]
 
 GOOD_HD_SECONDS = 140  # the good clips, which come first
+# A child's peak memory starts at its parent's, so the parent must be small.
+LAUNCHER = """
+import resource, subprocess, sys
+subprocess.run(sys.argv[1:], stdout=subprocess.DEVNULL, check=True)
+print(resource.getrusage(resource.RUSAGE_CHILDREN).ru_maxrss)
+"""
 
 
 class Bench:
@@ -45,15 +51,11 @@ class Bench:
         with tempfile.TemporaryDirectory() as scratch:
             words = [str(word).replace("{}", scratch) for word in command]
             began = time.monotonic()
-            process = subprocess.Popen(
-                [sys.executable, "-m", *words],
+            kilobytes = subprocess.check_output(
+                [sys.executable, "-c", LAUNCHER, sys.executable, "-m", *words],
                 env=os.environ | {"PLAYLENS_CACHE": str(cache or Path(scratch, "cache"))},
-                stdout=subprocess.DEVNULL,
             )
-            _, status, usage = os.wait4(process.pid, 0)
-            if status:
-                raise SystemExit(f"failed: {words}")
-            return time.monotonic() - began, usage.ru_maxrss / 2**20
+            return time.monotonic() - began, int(kilobytes) / 2**20
 
     def analyze(
         self, videos: Sequence[Path], *options: object, cache: Path | None = None
