@@ -41,3 +41,12 @@ def test_a_brief_break_is_no_alarm(seed):
     values = tied(seed + 1, 600)
     values[200:215, :2] = 0.8, -0.3
     assert events(values, tied(seed, 2400)) == []
+
+
+@settings(max_examples=20)
+@given(seeds)
+def test_plain_faults_close_together_keep_their_own_times(seed):
+    values = tied(seed + 1, 600)
+    values[200:220, 0] = values[250:270, 0] = 20
+    found = events(values, tied(seed, 2400))
+    assert [(event.first, event.last) for event in found] == [(200, 220), (250, 270)]

@@ -5,7 +5,7 @@ from dataclasses import dataclass, field
 from typing import NamedTuple
 
 import numpy as np
-from scipy.ndimage import median_filter
+from scipy.ndimage import binary_dilation, median_filter
 
 from playlens.anomalies import blend
 from playlens.anomalies.catalogue import BLEND, Meaning
@@ -18,6 +18,8 @@ EPISODE = 40  # ticks; peaks nearer than this are one occurrence
 TICKS_A_CHANCE_PEAK = 6000  # longer footage has higher peaks by chance alone
 POLLUTION = 0.01  # the share of training footage that may be faulty
 TICKS_A_FAULT = 15
+PLAIN = 1.5  # thresholds
+EDGE = 2  # ticks in which a fault is partly there
 TAIL = 1.6
 BLEND_TAIL = 1.1  # it averages over signals and over time, so its own peaks lie close together
 
@@ -37,11 +39,18 @@ class Thresholds:
 
     def ratios(self, values: Array) -> Iterator[tuple[Channel, Array]]:
         """For each channel in use, its course over time: 0 is usual and 1 is the threshold."""
-        mixed = blend.distances(values, self.usual, self.whitening) if self.whitening.size else None
-        for signal, window, offsets in _offsets(values, self.usual, self.windows, mixed):
+        single = values[:, :-1] if self.whitening.size else values
+        plain = np.zeros(len(values), bool)
+        for signal, window, offsets in _offsets(single, self.usual, self.windows, None):
             for side, sign in enumerate((1, -1)):
                 if np.isfinite(reach := self.reach[signal, side, window]):
-                    yield Channel(signal, side, window), sign * offsets / reach
+                    plain |= (ratio := sign * offsets / reach) > PLAIN
+                    yield Channel(signal, side, window), ratio
+        if self.whitening.size:
+            # The blend's means would smear a plain fault over its surroundings and its neighbours.
+            rest = np.where(binary_dilation(plain, iterations=EDGE)[:, None], np.nan, values)
+            channel = Channel(len(self.usual) - 1, 0, len(self.windows) - 1)
+            yield channel, blend.distances(rest, self.usual, self.whitening) / self.reach[channel]
 
     def score(self, values: Array) -> Array:
         score = np.zeros(len(values), np.float32)

@@ -6,12 +6,11 @@ from dataclasses import dataclass
 import numpy as np
 from scipy.ndimage import percentile_filter
 
-from playlens.anomalies.calibration import Channel, Thresholds
+from playlens.anomalies.calibration import PLAIN, Channel, Thresholds
 from playlens.anomalies.catalogue import BLEND, VAGUE, Meaning
 from playlens.base.types import Array, Region, runs
 
 RELEASE = 0.75  # an alarm lasts for as long as its signal stays above this share of the threshold
-PLAIN = 1.5  # thresholds
 LONGEST_TAIL = 25  # ticks
 MERGE_GAP = 10  # ticks
 RIVAL = 0.4  # a signal this strong beside the strongest may give the reason
