@@ -2,6 +2,7 @@
 
 from benchmarks.engines.games import (
     chromiumbsu,
+    lugaru,
     neverball,
     openarena,
     supertux,
@@ -9,5 +10,5 @@ from benchmarks.engines.games import (
     tuxracer,
 )
 
-_MODULES = (openarena, supertux, neverball, tuxracer, triggerrally, chromiumbsu)
+_MODULES = (openarena, supertux, neverball, tuxracer, triggerrally, lugaru, chromiumbsu)
 GAMES = {module.GAME.name: module.GAME for module in _MODULES}

@@ -83,11 +83,26 @@ static int is_target(void) {
     return !active->n_targets;
 }
 
+/* What goes into a display list is kept for later ticks, so it is never dropped. */
+static int listing;
+
+void glNewList(GLuint list, GLenum mode) {
+    REAL(glNewList);
+    listing = 1;
+    real(list, mode);
+}
+
+void glEndList(void) {
+    REAL(glEndList);
+    listing = 0;
+    real();
+}
+
 static void begin_draw(Draw call) {
     draw = call;
-    draw.skip = !drawing;
+    draw.skip = !drawing && !listing;
     faulty = saved = 0;
-    if (!(active || surveying) || off_screen()) return;
+    if (listing || !(active || surveying) || off_screen()) return;
 
     unit = gl_int(GL_ACTIVE_TEXTURE);
     client_unit = gl_int(GL_CLIENT_ACTIVE_TEXTURE);

@@ -92,3 +92,12 @@ int SDL_GL_SetAttribute(int name, int value) {
     real(name, value);
     return real(7 /* SDL_GL_STENCIL_SIZE */, 8);
 }
+
+/* Some games won't start unless the screen lists a mode of 640x480. */
+typedef struct { uint32_t format; int width, height; } Mode;
+int SDL_GetDisplayMode(int display, int index, Mode *mode) {
+    REAL(SDL_GetDisplayMode);
+    int failed = real(display, index, mode);
+    if (!failed && mode->height < 480) mode->height = 480;
+    return failed;
+}

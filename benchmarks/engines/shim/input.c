@@ -14,19 +14,28 @@ static int next_key(int *code, int *down) {
     return 1;
 }
 
-static int pointer;
+static int pointer, clicked = -9;
 
 uint32_t SDL_GetMouseState(int *x, int *y) {
     if (x) *x = pointer % W;
     if (y) *y = pointer / W;
-    return 0;
+    return tick - clicked < 2;
+}
+
+/* With no window manager, nothing else would give the game the focus. */
+uint32_t SDL_GetWindowFlags(void *window) {
+    REAL(SDL_GetWindowFlags);
+    enum { INPUT_FOCUS = 0x200 };
+    return real(window) | INPUT_FOCUS;
 }
 
 /* The pointer moves when a click begins, and the button goes down when it ends. */
 static int click(int32_t *event, int place, int begins) {
     enum { MOUSE_MOTION = 0x400, BUTTON_DOWN };
+    int32_t fields[9] = {begins ? MOUSE_MOTION : BUTTON_DOWN, [4] = begins ? 0 : 0x10101, place % W, place / W,
+                         place % W - pointer % W, place / W - pointer / W};
     pointer = place;
-    int32_t fields[9] = {begins ? MOUSE_MOTION : BUTTON_DOWN, [4] = begins ? 0 : 0x10101, place % W, place / W};
+    if (!begins) clicked = tick;
     memcpy(event, fields, sizeof fields);
     return 1;
 }
