@@ -28,8 +28,11 @@ class GameError(RuntimeError):
 class Run:
     """One game, which waits after each frame that it draws. Frames only go forward."""
 
-    def __init__(self, ticks: np.ndarray, requests: IO[str], answers: IO[str], home: Path) -> None:
+    def __init__(
+        self, ticks: np.ndarray, requests: IO[str], answers: IO[str], home: Path, run_up: bool
+    ) -> None:
         self._ticks, self._requests, self._answers, self._home = ticks, requests, answers, home
+        self._run_up = run_up
         self._picture = np.memmap(home / "picture", mode="r", shape=(HEIGHT, WIDTH, 4))
         self._last_tick = 0
         self.survey: list[Sighting] = []
@@ -37,16 +40,21 @@ class Run:
     def draw(self, frame: int, fault: Fault = NO_FAULT, survey: bool = False) -> np.ndarray:
         """(height, width, 4), BGRA. With `survey`, `self.survey` then lists what it shows."""
         tick = self._ticks[frame]
+        if self._run_up and tick - 1 > self._last_tick:
+            self._ask(tick - 1, frame, NO_FAULT, survey=False)
         if tick != self._last_tick:  # otherwise the game has dropped a frame
-            words = (tick, frame, int(survey), fault.kind, fault.amount, len(fault.targets))
-            with contextlib.suppress(BrokenPipeError):
-                print(*words, *fault.targets, file=self._requests, flush=True)
-            if not (answer := self._answers.readline()):
-                log = (self._home / "log").read_text(errors="replace")[-2000:]
-                raise GameError(f"the game ended before frame {frame}:\n{log}")
-            rows = np.array(answer.split(), int).reshape(-1, 3).tolist()
-            self.survey, self._last_tick = [Sighting(*row) for row in rows], tick
+            self._ask(tick, frame, fault, survey)
         return np.array(self._picture[::-1])
+
+    def _ask(self, tick: int, frame: int, fault: Fault, survey: bool) -> None:
+        words = (tick, frame, int(survey), fault.kind, fault.amount, len(fault.targets))
+        with contextlib.suppress(BrokenPipeError):
+            print(*words, *fault.targets, file=self._requests, flush=True)
+        if not (answer := self._answers.readline()):
+            log = (self._home / "log").read_text(errors="replace")[-2000:]
+            raise GameError(f"the game ended before frame {frame}:\n{log}")
+        rows = np.array(answer.split(), int).reshape(-1, 3).tolist()
+        self.survey, self._last_tick = [Sighting(*row) for row in rows], tick
 
 
 @dataclass(frozen=True)
@@ -84,7 +92,7 @@ class Rig:
             ]
             stack.callback(process.wait)
             stack.callback(process.kill)
-            yield Run(ticks, *ends, home)
+            yield Run(ticks, *ends, home, game.needs_run_up)
 
     def _environment(self, game: Game, clip: Clip, home: Path) -> dict[str, str]:
         settings = {

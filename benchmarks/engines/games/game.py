@@ -80,6 +80,7 @@ class Game:
         effects_library: A part of the name of the file whose `rand` calls don't affect the play.
         flat: A 2D game, whose overlay can't be told from its scene by the projection.
         lacks: Kinds of fault that its renderer can't show.
+        needs_run_up: A tick looks right only if the one before it was drawn too.
     """
 
     name: str
@@ -93,3 +94,4 @@ class Game:
     effects_library: str = ""
     flat: bool = False
     lacks: tuple[str, ...] = ()
+    needs_run_up: bool = False

@@ -60,4 +60,5 @@ GAME = Game(
     lead_in=7,
     reach=4,
     keys=keys,
+    needs_run_up=True,
 )
