@@ -7,6 +7,7 @@ freely, but one that comes to measure something else needs a new name.
 from playlens.anomalies.signals.agents import Agents
 from playlens.anomalies.signals.camera import Camera
 from playlens.anomalies.signals.changes import CHANGES
+from playlens.anomalies.signals.comings import Comings
 from playlens.anomalies.signals.delivery import Delivery
 from playlens.anomalies.signals.faults import FAULTS, NEW_PLACE
 from playlens.anomalies.signals.flow import FLOW_MAPS
@@ -15,7 +16,7 @@ from playlens.anomalies.signals.look import Look
 from playlens.anomalies.signals.signal import VAGUE, Family, Signal
 from playlens.anomalies.signals.tear import Tear
 
-FAMILIES: list[type[Family]] = [Delivery, Camera, Tear, Look, Agents]
+FAMILIES: list[type[Family]] = [Delivery, Camera, Tear, Look, Agents, Comings]
 MEASURES = {name: signal for family in FAMILIES for name, signal in family.signals.items()}
 MAPS = FLOW_MAPS | LEARNED_MAPS  # these have a value for each cell
 
