@@ -19,6 +19,7 @@ from benchmarks.network import pretrained, training
 from benchmarks.network.clips import Clip
 from benchmarks.network.samples import NAMES, prepared, samples_of
 from benchmarks.network.windows import windows_of
+from playlens.anomalies.network.trunk import trunk
 from playlens.base.arrays import Arrays, prefixed
 
 PROJECTED = ("openarena", "supertux")  # their pictures, without labels, give the projection
@@ -29,7 +30,7 @@ def fixed_part(footage: Path) -> Arrays:
     weights = pretrained.trunk_weights()
     clips = [path for name in PROJECTED for path in sorted(footage.glob(f"{name}/pairs/??.mp4"))]
     pictures = [own for path in clips for own in Clip(path).pictures[::PROJECTED_STEP]]
-    cells = pretrained.raw_cells(pretrained.quick_trunk(weights), pictures)
+    cells = pretrained.raw_cells(trunk(weights), pictures)
     return prefixed("trunk", weights) | {"projection": pretrained.fit_projection(cells)}
 
 

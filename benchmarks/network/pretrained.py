@@ -1,15 +1,14 @@
 """The fixed part of the network: ResNet-18's first layers, and a projection of what they give."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 
 import numpy as np
 import safetensors.numpy
-import torch
 from huggingface_hub import hf_hub_download
 from sklearn.decomposition import PCA
 
 from playlens.anomalies.default.cells import describe_cells
-from playlens.anomalies.network.trunk import BLOCKS, Trunk
+from playlens.anomalies.network.trunk import BLOCKS
 from playlens.base.arrays import Arrays
 from playlens.base.types import Array, Picture
 
@@ -33,13 +32,7 @@ def trunk_weights() -> Arrays:
     return {name: own.astype(np.float16) for name, own in weights.items()}
 
 
-def quick_trunk(weights: Arrays) -> Trunk:
-    """Half the time where the processor has bfloat16; its noise is far below the augmentation's."""
-    quick = torch.ops.mkldnn._is_mkldnn_bf16_supported()
-    return Trunk(weights, torch.bfloat16 if quick else torch.float32)
-
-
-def raw_cells(trunk: Trunk, pictures: Sequence[Picture]) -> Array:
+def raw_cells(trunk: Callable[[Array], Array], pictures: Sequence[Picture]) -> Array:
     deep = [trunk(np.stack(pictures[n : n + BATCH])) for n in range(0, len(pictures), BATCH)]
     return np.concatenate([np.concatenate(deep), [describe_cells(p) for p in pictures]], axis=3)
 

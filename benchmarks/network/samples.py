@@ -12,10 +12,11 @@ from benchmarks.engines.faults import WORDS
 from benchmarks.network import painting
 from benchmarks.network.clips import CHANGED, GOOD, Clip
 from benchmarks.network.disguises import recoded, recolouring, with_gamma
-from benchmarks.network.pretrained import quick_trunk, raw_cells
+from benchmarks.network.pretrained import raw_cells
 from playlens.anomalies.default.memory import spread_out, squared_distances
 from playlens.anomalies.grid import TICK, cell_means
 from playlens.anomalies.network.motion import RECENT_TICKS, motion_channels
+from playlens.anomalies.network.trunk import trunk
 from playlens.anomalies.signals.faults import REASONS
 from playlens.anomalies.signals.flow import Flow
 from playlens.base.arrays import Arrays, under
@@ -126,10 +127,10 @@ def prepared(samples: list[Sample], fixed: Arrays) -> Arrays:
 
     The latter is often of another level, as footage that `learn` never saw is.
     """
-    trunk, projection = quick_trunk(under("trunk", fixed)), fixed["projection"]
+    network, projection = trunk(under("trunk", fixed)), fixed["projection"]
     parts = np.array_split(np.arange(len(samples)), len(samples) // 64)
     cells = np.concatenate([
-        raw_cells(trunk, [samples[n].picture for n in part]) @ projection[:-1] + projection[-1]
+        raw_cells(network, [samples[n].picture for n in part]) @ projection[:-1] + projection[-1]
         for part in parts
     ])  # fmt: skip
     table = {

@@ -1,11 +1,13 @@
 """Model folders, fingerprints and devices, with a SigLIP of random weights that is made here."""
 
+import copy
 import hashlib
 import json
 import shutil
 import threading
 from concurrent.futures import ThreadPoolExecutor
 from dataclasses import astuple
+from http.server import BaseHTTPRequestHandler, HTTPServer
 from pathlib import Path
 
 import huggingface_hub
@@ -17,14 +19,24 @@ from tokenizers import Tokenizer, models, pre_tokenizers, processors
 
 import playlens
 from playlens import Models, PlaylensError
+from playlens.base import devices
 from playlens.base.types import unit
 from playlens.modes.modeset import load_modes
-from playlens.perception import devices, fingerprints, image_encoders, loading, towers
+from playlens.perception import (
+    fingerprints,
+    gpu_tower,
+    image_encoders,
+    loading,
+    picture_part,
+    towers,
+)
 from playlens.perception.describers import Captioner
 from playlens.perception.fingerprints import fingerprint
 from playlens.perception.image_encoders import image_encoder, made_by
 from playlens.perception.model_files import REVISIONS, model_file
 from playlens.perception.sentences import Sentences, text_encoder
+from playlens.perception.siglip import Siglip
+from playlens.perception.weights import Weights
 from tests.helpers import RED, FakeImages, flat
 
 RELEASE = Path(__file__).parents[1] / "stored" / "release-1"
@@ -192,6 +204,7 @@ def test_a_card_that_torch_has_no_kernels_for_gives_way_to_the_cpu(monkeypatch, 
         raise RuntimeError("CUDA error: no kernel image is available for execution on the device")
 
     monkeypatch.delenv("PLAYLENS_DEVICE", raising=False)
+    monkeypatch.setattr(devices, "version", lambda _: "2.9.0+cu128")
     monkeypatch.setattr(torch.cuda, "is_available", lambda: True)
     monkeypatch.setattr(torch, "ones", lambda *_, device: torch.zeros(1))
     assert (devices.device.__wrapped__(), caplog.text) == ("cuda", "")
@@ -206,8 +219,75 @@ def test_a_card_that_torch_has_no_kernels_for_gives_way_to_the_cpu(monkeypatch, 
 def test_two_threads_take_turns_only_on_mps(monkeypatch, device, together):
     meeting = threading.Barrier(2, timeout=30 if together else 0.3)
     monkeypatch.setattr(devices, "device", lambda: device)
-    monkeypatch.setattr(torch.Tensor, "to", lambda self, _: self)
-    tower = towers._in_turn([lambda values: values + meeting.wait()])
+
+    def meet():
+        with devices.turn():
+            meeting.wait()
+
     with ThreadPoolExecutor(2) as pool:
-        calls = [pool.submit(tower, torch.zeros(1, 1)) for _ in range(2)]
+        calls = [pool.submit(meet) for _ in range(2)]
     assert (meeting.broken, any(call.exception() for call in calls)) == (not together,) * 2
+
+
+def test_the_gpu_s_tower_gives_what_the_cpu_s_gives(network):
+    folder = save(copy.deepcopy(network).bfloat16(), "tiny")
+    parts = Weights([Path(folder, "model.safetensors")]), network.config.vision_config.to_dict()
+    pictures = np.random.default_rng(0).integers(0, 256, (2, SIDE, SIDE, 3), np.uint8)
+    exact = unit(towers.vision(*parts, exact=True)(pictures))
+    assert unit(gpu_tower.vision(*parts)(pictures)) == pytest.approx(exact, abs=0.01)
+
+
+@pytest.fixture
+def hub(folder, monkeypatch):
+    """The tiny model as the default, on a server that keeps a log of the bytes that it sends."""
+    content, state = Path(folder, "model.safetensors").read_bytes(), {"ranges": True, "sent": 0}
+    weights = safetensors.numpy.load(content)
+    header = json.loads(content[8 : 8 + int.from_bytes(content[:8], "little")])
+    names = sorted((n for n in weights if "vision" in n), key=lambda n: header[n]["data_offsets"])
+
+    class Handler(BaseHTTPRequestHandler):
+        def do_GET(self):
+            first, last = map(int, self.headers["Range"].removeprefix("bytes=").split("-"))
+            self.send_response(206 if state["ranges"] else 200)
+            self.end_headers()
+            state["sent"] += self.wfile.write(content[first : last + 1])
+
+    def download(name, file, revision):
+        state[file] = True
+        return f"{folder}/{file}"
+
+    with HTTPServer(("127.0.0.1", 0), Handler) as server:
+        threading.Thread(target=server.serve_forever, args=[0.01]).start()
+        address = f"http://127.0.0.1:{server.server_port}"
+        digest = hashlib.sha256(b"".join(weights[name].tobytes() for name in names)).hexdigest()
+        monkeypatch.setattr(picture_part, "DIGEST", digest)
+        monkeypatch.setattr(huggingface_hub, "hf_hub_url", lambda *_, **__: address)
+        monkeypatch.setattr(huggingface_hub, "hf_hub_download", download)
+        monkeypatch.setattr(huggingface_hub, "try_to_load_from_cache", lambda *_, **__: None)
+        monkeypatch.setattr(huggingface_hub, "cached_assets_path", lambda *_: Path.cwd())
+        yield state
+        server.shutdown()
+
+
+def test_pictures_need_only_their_part_of_the_default_model(hub, folder):
+    encoder, pictures = Siglip(Models().image), [flat(RED)]
+    assert (encoder.encode_pictures(pictures) == Siglip(folder).encode_pictures(pictures)).all()
+    sent = hub["sent"]
+    assert 0 < sent < 0.8 * Path(folder, "model.safetensors").stat().st_size
+    assert not {"model.safetensors", "tokenizer.json"} & hub.keys()
+    assert Siglip(Models().image).fingerprint == fingerprints.ITS_FINGERPRINT
+    assert hub["sent"] == sent
+    assert len(encoder.read_texts(["an orc"])) == 1 and hub["model.safetensors"]
+
+
+def test_a_hub_without_ranges_sends_the_whole_model(hub):
+    hub["ranges"] = False
+    Siglip(Models().image)
+    assert hub["model.safetensors"]
+
+
+def test_a_damaged_part_is_not_kept(hub, monkeypatch):
+    monkeypatch.setattr(picture_part, "DIGEST", "0" * 64)
+    with pytest.raises(PlaylensError, match="the download is damaged"):
+        Siglip(Models().image)
+    assert [path.name for path in Path().iterdir()] == ["tiny"]

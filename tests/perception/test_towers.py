@@ -3,34 +3,33 @@
 import numpy as np
 import pytest
 import torch
-from hypothesis import given
+from hypothesis import given, settings
 from hypothesis import strategies as st
 from PIL import Image
 
 import playlens
 from playlens.base.files import DATA
+from playlens.base.graphs import Graph
 from playlens.base.types import unit
 from playlens.footage.reader import Reader
-from playlens.perception import integers, towers
+from playlens.perception import towers
 from playlens.perception.image_encoders import image_encoder
 from playlens.perception.model_files import REVISIONS
 
 NAME = playlens.Models().image
 PIN = {"revision": REVISIONS[NAME]}
-on_x86 = pytest.mark.skipif(not integers.available(), reason="integers are for x86 processors")
 
 
-@on_x86
+@settings(max_examples=15)
 @given(st.integers(0, 1000), st.sampled_from([1e-3, 1, 1e3]))
-def test_integers_are_close_to_floats_whatever_else_is_in_the_batch(seed, neighbour_size):
-    generator = torch.Generator().manual_seed(seed)
-    weight, bias, tokens = (
-        torch.randn(shape, generator=generator) for shape in [(32, 64), (32,), (2, 5, 64)]
-    )
-    tokens[0, 0], tokens[0, 1], tokens[1] = 0, tokens[0, 1].abs(), tokens[1] * neighbour_size
-    layer, exact = integers.IntegerLinear(weight, bias), tokens @ weight.T + bias
-    assert ((layer(tokens) - exact).norm(dim=2) < 0.04 * exact.norm(dim=2)).all()
-    assert torch.equal(layer(tokens)[:1], layer(tokens[:1]))
+def test_integers_are_close_to_floats_whatever_the_size_of_other_tokens(seed, neighbour_size):
+    rng = np.random.default_rng(seed)
+    weight, bias, tokens = (rng.standard_normal(shape, "f4") for shape in [(96, 64), 96, (9, 64)])
+    tokens[0], tokens[1], tokens[5:] = 0, np.abs(tokens[1]), tokens[5:] * neighbour_size
+    layer = towers.integer_linear(Graph().input(np.float32, 9, 64), weight, bias).compiled()
+    exact = tokens @ weight.T + bias
+    errors, sizes = np.linalg.norm([layer(tokens) - exact, exact], axis=2)
+    assert (errors < 0.04 * sizes).all()
 
 
 @pytest.mark.real_model

@@ -6,7 +6,7 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 from importlib.metadata import version
 from pathlib import Path
-from typing import Any
+from typing import Any, BinaryIO
 
 from playlens.base.errors import PlaylensError, first_line
 
@@ -81,14 +81,19 @@ def prepare_folder(folder: Path) -> None:
         probe.unlink()
 
 
-def write_file(path: Path, content: str | bytes) -> None:
+@contextmanager
+def atomically(path: Path) -> Iterator[BinaryIO]:
+    """A file to write, which gets its name only if all goes well."""
     partial = path.with_name(f".{uuid.uuid4().hex}.partial")
-    with writing(path):
-        try:
-            # A file name that is not valid Unicode must not cost the user a result.
-            partial.write_bytes(
-                content.encode(errors="replace") if isinstance(content, str) else content
-            )
-            partial.replace(path)
-        finally:
-            partial.unlink(missing_ok=True)
+    try:
+        with partial.open("wb") as file:
+            yield file
+        partial.replace(path)
+    finally:
+        partial.unlink(missing_ok=True)
+
+
+def write_file(path: Path, content: str | bytes) -> None:
+    with writing(path), atomically(path) as file:
+        # A file name that is not valid Unicode must not cost the user a result.
+        file.write(content.encode(errors="replace") if isinstance(content, str) else content)

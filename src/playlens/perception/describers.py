@@ -8,10 +8,13 @@ from typing import Any
 import numpy as np
 from PIL import Image
 
+from playlens.base import devices, graphs
 from playlens.base.errors import import_extra
 from playlens.base.files import DATA
+from playlens.base.threads import cores
+from playlens.base.torch_loading import load_torch
 from playlens.base.types import Array, Picture
-from playlens.perception import devices, loading
+from playlens.perception import loading
 from playlens.perception.caching import cached_description
 from playlens.perception.fingerprints import fingerprint
 from playlens.perception.model_files import require_tokenizer
@@ -34,6 +37,7 @@ class Captioner:
 
     @cached_property
     def _parts(self) -> tuple[Any, Any]:
+        load_torch("captions")
         from transformers import AutoModelForImageTextToText, AutoProcessor
 
         processor = loading.load(
@@ -85,7 +89,7 @@ class ScreenReader:
     """RapidOCR, whose wheel holds its models."""
 
     def __init__(self) -> None:
-        import_extra("onnxruntime", "ocr")
+        graphs.runtime()
         self._library = import_extra("rapidocr", "ocr")
         self.name = f"rapidocr {version('rapidocr')}"
 
@@ -95,6 +99,7 @@ class ScreenReader:
             "Global.log_level": "critical",
             "Global.use_cls": False,  # screens are upright
             "Global.text_score": OCR_CONFIDENCE,
+            "EngineConfig.onnxruntime.intra_op_num_threads": cores(),
             "Det.limit_type": "max",
             "Det.limit_side_len": OCR_SIDE,
         }

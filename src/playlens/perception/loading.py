@@ -6,10 +6,10 @@ from dataclasses import astuple, dataclass
 from pathlib import Path
 from typing import Any, TypeVar
 
+from playlens.base import devices
 from playlens.base.errors import PlaylensError
-from playlens.perception import devices
 from playlens.perception.fingerprints import fingerprint
-from playlens.perception.model_files import REVISIONS, at_hand, explained, weight_files
+from playlens.perception.model_files import REVISIONS, at_hand, explained, model_file, weight_files
 
 Loaded = TypeVar("Loaded")
 
@@ -26,17 +26,10 @@ class Models:
         return Models(*(str(Path(n).resolve()) if Path(n).is_dir() else n for n in astuple(self)))
 
 
-def tensors(name: str) -> dict[str, Any]:
-    """They are mapped from the disk, so only those that are used take time and memory."""
-    from safetensors.torch import load_file
-
-    return {key: part for path in weight_files(name) for key, part in load_file(path).items()}
-
-
 def describe(name: str) -> dict[str, str | None]:
     """For a result's settings. A folder has no revision."""
     weights = fingerprint(name)
-    revision = None if Path(name).is_dir() else weight_files(name)[0].parent.name
+    revision = None if Path(name).is_dir() else model_file(name, "config.json").parent.name
     return {"name": name, "revision": revision, "weights": weights}
 
 

@@ -7,10 +7,11 @@ from typing import Any
 
 import numpy as np
 
-from playlens.base import progress
+from playlens.base import devices, progress
 from playlens.base.cache import key
+from playlens.base.torch_loading import load_torch
 from playlens.base.types import Array, unit
-from playlens.perception import devices, loading
+from playlens.perception import loading
 from playlens.perception.caching import cached_vectors
 from playlens.perception.fingerprints import fingerprint
 from playlens.perception.model_files import explained, require_tokenizer
@@ -20,6 +21,7 @@ PARTS = "modules.json", "sentence_bert_config.json", "tokenizer_config.json"
 
 
 def load_sentence_model(name: str) -> Any:
+    load_torch("modes of text")
     from sentence_transformers import SentenceTransformer
 
     require_tokenizer(name)

@@ -2,24 +2,24 @@
 
 import json
 import threading
-from collections.abc import Callable, Sequence
+from collections.abc import Sequence
 from functools import cache, cached_property, partial
-from typing import Any
 
 import numpy as np
 from PIL import Image
 from safetensors import safe_open
 
-from playlens.base import progress
+from playlens.base import devices, progress
 from playlens.base.files import DATA
 from playlens.base.types import Array, Picture, unit
-from playlens.perception import devices, loading
+from playlens.perception import towers
 from playlens.perception.caching import cached_vectors
 from playlens.perception.fingerprints import fingerprint
-from playlens.perception.model_files import explained, model_file, read_config
+from playlens.perception.model_files import explained, model_file, read_config, weight_files
+from playlens.perception.picture_part import is_fetched_in_part, picture_files
+from playlens.perception.weights import Weights
 
-SIDE = 224  # pixels, unless the model says otherwise
-TOKENS = 64  # likewise; the model was trained on lower-case text padded to its full length
+TOKENS = 64  # unless the model says otherwise; it was trained on lower-case text padded to so many
 ACTIVATION = "gelu_pytorch_tanh"  # of every published SigLIP, and the one that `towers` has
 TEXT_BATCH = 16  # phrases; few, so that the progress bar moves
 PHRASES_FILE = DATA / "phrases.safetensors"
@@ -30,20 +30,24 @@ class Siglip:
         self.name = name
         self.fingerprint = fingerprint(name)
         self._loading = threading.Lock()
-        self._vision = cache(partial(self._tower, "vision"))
+        self._vision = cache(self._vision_tower)
         config = read_config(name)
         with explained(name):
             self._configs = {k: config.get(f"{k}_config") or {} for k in ("vision", "text")}
             if any(c.get("hidden_act", ACTIVATION) != ACTIVATION for c in self._configs.values()):
                 raise ValueError(f"its hidden_act is not {ACTIVATION}")
-            # Fetched now, so that editing the modes later needs no network.
-            self._tokenizer_file = model_file(name, "tokenizer.json")
+            if not is_fetched_in_part(name):
+                model_file(name, "tokenizer.json")  # so that editing the modes needs no network
 
-    def _tower(self, kind: str, **options: bool) -> Callable[[Any], Any]:
-        from playlens.perception import towers
+    def _vision_tower(self, exact: bool) -> towers.Tower:
+        on_cpu = devices.device() == "cpu"
+        with explained(self.name):
+            weights, config = Weights(picture_files(self.name)), self._configs["vision"]
+            if on_cpu:
+                return towers.vision(weights, config, exact)
+            from playlens.perception import gpu_tower
 
-        with devices.turn(), explained(self.name):
-            return getattr(towers, kind)(loading.tensors(self.name), self._configs[kind], **options)
+            return gpu_tower.vision(weights, config)
 
     def encode_pictures(
         self, pictures: Sequence[Picture], remember: bool = False, exact: bool = False
@@ -55,15 +59,11 @@ class Siglip:
         return cached_vectors(pictures, contents, self.fingerprint, encode)
 
     def _encode_pictures(self, exact: bool, pictures: Sequence[Picture]) -> Array:
-        import torch
-
-        from playlens.perception.parallel import run_all
-
         with self._loading:
-            tower = self._vision(exact=exact)
-        size = (self._configs["vision"].get("image_size", SIDE),) * 2
+            tower = self._vision(exact or devices.device() != "cpu")
+        size = (self._configs["vision"].get("image_size", towers.DEFAULTS["image_size"]),) * 2
         squares = [Image.fromarray(p).resize(size, Image.Resampling.BILINEAR) for p in pictures]
-        return unit(run_all(tower, torch.from_numpy(np.array(squares))).numpy())
+        return unit(tower(np.array(squares)))
 
     def encode_texts(self, texts: Sequence[str]) -> Array:
         vectors = dict(self._built_in)
@@ -83,11 +83,12 @@ class Siglip:
 
     def read_texts(self, texts: list[str]) -> Array:
         """Through the text tower, whether or not the answers are known."""
-        import torch
         from tokenizers import Tokenizer
 
         with explained(self.name):
-            tokenizer = Tokenizer.from_file(str(self._tokenizer_file))
+            tokenizer = Tokenizer.from_file(str(model_file(self.name, "tokenizer.json")))
+            # Not kept, since its answers are cached.
+            tower = towers.text(Weights(weight_files(self.name)), self._configs["text"])
         padding = tokenizer.padding
         tokenizer.no_padding()
         tokenizer.no_truncation()
@@ -99,10 +100,9 @@ class Siglip:
                 part = [*words[first : first + length - 1], end]
                 rows.append(part + [padding["pad_id"] if padding else end] * (length - len(part)))
                 owners.append(owner)
-        # Not kept: it is three times the size of the vision tower, and its answers are cached.
-        tower, batches = self._tower("text"), torch.tensor(rows).split(TEXT_BATCH)
+        batches = np.split(np.array(rows), range(TEXT_BATCH, len(rows), TEXT_BATCH))
         outputs = [tower(batch) for batch in progress.track(batches, "Reading phrases")]
-        parts = unit(torch.cat(outputs).numpy())
+        parts = unit(np.concatenate(outputs))
         vectors = np.zeros((len(texts), parts.shape[1]), np.float32)
         np.add.at(vectors, owners, parts)
         return unit(vectors)

@@ -1,124 +1,118 @@
-"""SigLIP's two networks, run straight from their weights.
+"""SigLIP's two networks for the CPU, as graphs that are made straight from their weights.
 
-Importing transformers takes as long as analysing most of a minute of footage, and its layers can't
-use integers. A test holds these towers to its answers.
+A test holds them to the answers of transformers, whose import alone takes as long as analysing a
+minute of footage.
 """
 
 from collections.abc import Callable, Mapping
-from functools import partial
 from typing import Any
 
-import torch
-from torch import Tensor
-from torch.nn import functional
+import numpy as np
 
-from playlens.perception import devices, integers
+from playlens.base.graphs import MICROSOFT, Graph, Value
+from playlens.base.threads import cores, in_parallel
+from playlens.base.types import Array
+from playlens.perception.weights import Weights
 
-Layer = Callable[[Tensor], Tensor]
+Tower = Callable[[Array], Array]
 
 # What transformers takes where config.json is silent.
-DEFAULTS = {"num_attention_heads": 12, "num_hidden_layers": 12, "layer_norm_eps": 1e-6}
+DEFAULTS = {
+    "num_attention_heads": 12, "num_hidden_layers": 12, "layer_norm_eps": 1e-6, "image_size": 224,
+}  # fmt: skip
+# Without VNNI, two products are added in 16 bits, which full-range weights would overflow.
+WEIGHT_LEVELS = 63  # steps on each side of zero
+
+
+def integer_linear(tokens: Value, weight: Array, bias: Array) -> Value:
+    """In 8-bit integers. The runtime has one scale for all tokens, so they are first made alike in
+    size: a few of SigLIP's are thirty times the others, which that scale would round away."""
+    steps = np.abs(weight).max(axis=1).clip(1e-12) / WEIGHT_LEVELS
+    levels = np.rint(weight / steps[:, None]).astype(np.int8).T
+    sizes = tokens.Abs().ReduceMax([-1]) + 1e-12
+    return (tokens / sizes).DynamicQuantizeMatMul(levels, steps, domain=MICROSOFT) * sizes + bias
 
 
 class Parts:
     """Makes layers from the weights whose names start with `prefix`."""
 
     def __init__(
-        self, weights: Mapping[str, Tensor], config: Mapping[str, Any], prefix: str, rounded: bool
+        self, weights: Weights, config: Mapping[str, Any], prefix: str, rounded: bool
     ) -> None:
-        self._weights, self._prefix, self.rounded = weights, prefix, rounded
-        self._config = {**DEFAULTS, **config}
-        self.heads: int = self._config["num_attention_heads"]
+        self._weights, self._prefix = weights, prefix
+        self.config = {**DEFAULTS, **config}
+        self.layer = integer_linear if rounded else Value.linear
 
-    def __getitem__(self, name: str) -> Tensor:
-        weight = self._weights[f"{self._prefix}.{name}"]
-        # A view would keep the whole file in memory beside the integers made from it.
-        return weight.to(devices.device(), devices.precision(), copy=self.rounded)
+    def __getitem__(self, name: str) -> Array:
+        return self._weights[f"{self._prefix}.{name}"]
 
-    def norm(self, name: str) -> Layer:
-        weight, bias = self[f"{name}.weight"], self[f"{name}.bias"]
-        return lambda x: functional.layer_norm(
-            x, weight.shape, weight, bias, self._config["layer_norm_eps"]
+    def norm(self, tokens: Value, name: str) -> Value:
+        scale, bias = self[f"{name}.weight"], self[f"{name}.bias"]
+        return tokens.LayerNormalization(scale, bias, epsilon=self.config["layer_norm_eps"])
+
+    def linear(self, tokens: Value, *names: str) -> Value:
+        """Several names give one layer with their outputs side by side."""
+        weight, bias = (
+            np.concatenate([self[f"{name}.{kind}"] for name in names])
+            for kind in ("weight", "bias")
+        )
+        return self.layer(tokens, weight, bias)
+
+    def perceptron(self, tokens: Value, name: str, norm_name: str) -> Value:
+        wide = self.linear(self.norm(tokens, norm_name), f"{name}.fc1")
+        return tokens + self.linear(wide.Gelu(approximate="tanh"), f"{name}.fc2")
+
+    def attend(self, queries: Value, keys: Value, values: Value) -> Value:
+        heads = [0, 0, self.config["num_attention_heads"], -1]
+        width = len(self["encoder.layers.0.layer_norm1.bias"]) / heads[2]
+        queries, values = (
+            own.Reshape(heads).Transpose(perm=[0, 2, 1, 3]) for own in (queries, values)
+        )
+        scores = queries.MatMul(keys.Reshape(heads).Transpose(perm=[0, 2, 3, 1])) * width**-0.5
+        return (
+            scores.Softmax(axis=-1).MatMul(values).Transpose(perm=[0, 2, 1, 3]).Reshape([0, 0, -1])
         )
 
-    def linear(self, *names: str) -> Layer:
-        """Several names give one layer with their outputs side by side."""
-        weight, bias = ([self[f"{name}.{kind}"] for name in names] for kind in ("weight", "bias"))
-        return self.layer(*(torch.cat(own) if own[1:] else own[0] for own in (weight, bias)))
-
-    def layer(self, weight: Tensor, bias: Tensor) -> Layer:
-        if self.rounded:
-            return integers.IntegerLinear(weight, bias)
-        return partial(functional.linear, weight=weight, bias=bias)
-
-    def perceptron(self, name: str, norm_name: str) -> Layer:
-        norm = self.norm(norm_name)
-        widen, narrow = self.linear(f"{name}.fc1"), self.linear(f"{name}.fc2")
-        # The model's own is the tanh form, which differs by less than a rounding step and is slow.
-        form = "none" if self.rounded else "tanh"
-        return lambda x: x + narrow(functional.gelu(widen(norm(x)), approximate=form))
-
-    def self_attention(self, name: str, norm_name: str) -> Layer:
-        norm, mix = self.norm(norm_name), self.linear(f"{name}.out_proj")
-        roles = self.linear(*(f"{name}.{role}_proj" for role in "qkv"))
-        return lambda x: x + mix(_attend(self.heads, *roles(norm(x)).chunk(3, dim=2)))
-
-    def encoder(self) -> list[Layer]:
-        layers = []
-        for number in range(self._config["num_hidden_layers"]):
+    def encoder(self, tokens: Value) -> Value:
+        for number in range(self.config["num_hidden_layers"]):
             name = f"encoder.layers.{number}"
-            layers.append(self.self_attention(f"{name}.self_attn", f"{name}.layer_norm1"))
-            layers.append(self.perceptron(f"{name}.mlp", f"{name}.layer_norm2"))
-        return layers
+            roles = [f"{name}.self_attn.{role}_proj" for role in "qkv"]
+            mixed = self.attend(
+                *self.linear(self.norm(tokens, f"{name}.layer_norm1"), *roles).split(3)
+            )
+            tokens += self.linear(mixed, f"{name}.self_attn.out_proj")
+            tokens = self.perceptron(tokens, f"{name}.mlp", f"{name}.layer_norm2")
+        return tokens
 
 
-def _attend(heads: int, *roles: Tensor) -> Tensor:
-    queries, keys, values = (role.unflatten(2, (heads, -1)).transpose(1, 2) for role in roles)
-    return functional.scaled_dot_product_attention(queries, keys, values).transpose(1, 2).flatten(2)
-
-
-def _in_turn(layers: list[Layer]) -> Layer:
-    @torch.inference_mode()
-    def run(values: Tensor) -> Tensor:
-        with devices.turn():
-            values = values.to(devices.device())
-            for layer in layers:
-                values = layer(values)
-            return values.flatten(1).float().cpu()
-
-    return run
-
-
-def vision(weights: Mapping[str, Tensor], config: Mapping[str, Any], exact: bool = False) -> Layer:
-    """From uint8 (pictures, side, side, 3) to a vector each."""
-    rounded = not exact and devices.device() == "cpu" and integers.available()
-    parts = Parts(weights, config, "vision_model", rounded)
+def vision_graph(weights: Weights, config: Mapping[str, Any], exact: bool) -> Value:
+    """From one uint8 picture, (1, side, side, 3), to its vector."""
+    parts, graph = Parts(weights, config, "vision_model", rounded=not exact), Graph()
     kernel, bias = (parts[f"embeddings.patch_embedding.{name}"] for name in ("weight", "bias"))
-    places = parts["embeddings.position_embedding.weight"]
+    width, side = len(kernel), parts.config["image_size"]
+    pixels = (graph.input(np.uint8, 1, side, side, 3) / 127.5 - 1.0).Transpose(perm=[0, 3, 1, 2])
+    patches = pixels.Conv(kernel, bias, strides=kernel.shape[2:]).Reshape([0, 0, -1])
+    tokens = patches.Transpose(perm=[0, 2, 1]) + parts["embeddings.position_embedding.weight"]
+    tokens = parts.norm(parts.encoder(tokens), "post_layernorm")
     weight, offset = (parts[f"head.attention.in_proj_{name}"] for name in ("weight", "bias"))
-    width = len(kernel)
-    query = functional.linear(parts["head.probe"], weight[:width], offset[:width])
-    keys_and_values = parts.layer(weight[width:], offset[width:])
-
-    def embed(pictures: Tensor) -> Tensor:
-        side = kernel.shape[2]
-        patches = pictures.unfold(1, side, side).unfold(2, side, side).flatten(3).flatten(1, 2)
-        pixels = (patches / 127.5 - 1).to(kernel.dtype)
-        return functional.linear(pixels, kernel.flatten(1), bias) + places
-
-    def pool(tokens: Tensor) -> Tensor:
-        queries = query.expand(len(tokens), -1, -1)
-        return _attend(parts.heads, queries, *keys_and_values(tokens).chunk(2, dim=2))
-
-    body = [embed, *parts.encoder(), parts.norm("post_layernorm"), pool]
-    parts.rounded = False  # the head sees one token, so rounding it would gain no time
-    head = [parts.linear("head.attention.out_proj"), parts.perceptron("head.mlp", "head.layernorm")]
-    return _in_turn(body + head)
+    query = graph.node("Identity", parts["head.probe"] @ weight[:width].T + offset[:width])
+    pooled = parts.attend(query, *parts.layer(tokens, weight[width:], offset[width:]).split(2))
+    parts.layer = Value.linear  # the head sees one token, so rounding it would gain no time
+    pooled = parts.linear(pooled, "head.attention.out_proj")
+    return parts.perceptron(pooled, "head.mlp", "head.layernorm").Flatten()
 
 
-def text(weights: Mapping[str, Tensor], config: Mapping[str, Any]) -> Layer:
+def vision(weights: Weights, config: Mapping[str, Any], exact: bool = False) -> Tower:
+    """Each core takes a picture of its own, so no answer depends on the rest of its batch."""
+    network = vision_graph(weights, config, exact).compiled()
+    return lambda pictures: np.concatenate(list(in_parallel(network, pictures[:, None])))
+
+
+def text(weights: Weights, config: Mapping[str, Any]) -> Tower:
     """From (texts, tokens) to a vector each."""
     parts = Parts(weights, config, "text_model", rounded=False)
-    words, places = (parts[f"embeddings.{kind}_embedding.weight"] for kind in ("token", "position"))
-    head = [parts.norm("final_layer_norm"), lambda tokens: tokens[:, -1], parts.linear("head")]
-    return _in_turn([lambda rows: words[rows] + places, *parts.encoder(), *head])
+    places = parts["embeddings.position_embedding.weight"]
+    tokens = parts.encoder(Graph().input(np.float32, None, *places.shape) + places)
+    last = parts.norm(tokens.Slice([-1], [len(places)], [1]), "final_layer_norm")
+    network = parts.linear(last, "head").Flatten().compiled(cores())
+    return lambda rows: network(weights.rows("text_model.embeddings.token_embedding.weight", rows))

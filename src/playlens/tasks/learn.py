@@ -5,11 +5,13 @@ from pathlib import Path
 
 from playlens.anomalies.alarms.calibration import FALSE_ALARMS
 from playlens.anomalies.default.detector import DefaultDetector
+from playlens.anomalies.default.learning import DefaultLearner
 from playlens.anomalies.normal.model import NormalModel
 from playlens.anomalies.normal.storage import is_normal_model, load_normal, save_normal
 from playlens.anomalies.protocols import Learner
 from playlens.base.errors import PlaylensError, collecting
 from playlens.base.outputs import head, locked, prepare_file, sparing
+from playlens.base.torch_loading import load_torch
 from playlens.base.types import PathLike, Paths, as_paths
 from playlens.footage.discovery import find_recordings
 from playlens.footage.options import ReadOptions
@@ -115,8 +117,6 @@ def _learner(
     if detector == "default":
         if decay is not None or threshold:
             raise PlaylensError("--decay and --threshold are for a VAE; add --detector vae")
-        from playlens.anomalies.default.learning import DefaultLearner  # torch takes seconds
-
         known = earlier.detector if earlier else None
         budget = false_alarms or (earlier and earlier.header.budget) or FALSE_ALARMS
         return DefaultLearner(seed, known if isinstance(known, DefaultDetector) else None, budget)
@@ -126,6 +126,7 @@ def _learner(
         raise PlaylensError(f"unknown threshold {threshold!r}; give quantile or surrogate")
     if decay is not None and not 0 < decay <= 2:
         raise PlaylensError(f"decay is {decay}; give more than 0 and at most 2 seconds")
+    load_torch("a VAE")
     from playlens.anomalies.vae.detector import VaeLearner
 
     as_in_paper = detector == "vae-paper"

@@ -16,6 +16,7 @@ from playlens.anomalies.default.memory import Memory
 from playlens.anomalies.default.scoring import Knowledge
 from playlens.anomalies.extractor import SignalExtractor
 from playlens.anomalies.grid import CELL, Size
+from playlens.anomalies.network.faults import FaultNetwork
 from playlens.anomalies.signals.catalogue import FAMILIES, SIGNALS
 from playlens.anomalies.signals.signal import Signal
 from playlens.base.arrays import prefixed, under
@@ -74,8 +75,6 @@ class DefaultDetector:
             [Critic(critic) for critic in layers.values()],
         )
         if "reference" in arrays:
-            from playlens.anomalies.network.faults import FaultNetwork  # torch takes seconds
-
             hud = Hud(arrays["hud.layouts"], arrays["hud.least"])
             network = FaultNetwork(under("network", arrays))
             knowledge = replace(knowledge, hud=hud, network=network, reference=arrays["reference"])

@@ -3,7 +3,6 @@
 from collections import deque
 from collections.abc import Sequence
 from dataclasses import replace
-from typing import TYPE_CHECKING
 
 import cv2
 import numpy as np
@@ -11,6 +10,7 @@ import numpy as np
 from playlens.anomalies.default.cells import colour_samples, describe_cells
 from playlens.anomalies.default.features import Features
 from playlens.anomalies.grid import TICK, Size, resized
+from playlens.anomalies.network.faults import FaultNetwork
 from playlens.anomalies.network.motion import CHANNELS, RECENT_TICKS, motion_channels
 from playlens.anomalies.network.steps import Steps
 from playlens.anomalies.signals.catalogue import FAMILIES, MEASURES
@@ -20,9 +20,6 @@ from playlens.anomalies.signals.faults import EVERY
 from playlens.anomalies.signals.flow import FLOW_CHANNELS, Flow
 from playlens.anomalies.signals.signal import Family, Window
 from playlens.base.types import Array, Picture
-
-if TYPE_CHECKING:
-    from playlens.anomalies.network.faults import FaultNetwork
 
 TRACKING_RATE = 30  # a second; motion is compared over such steps, whatever the frame rate
 HISTORY = 5  # frames: two steps of two
@@ -39,7 +36,7 @@ class FeatureExtractor:
         self,
         size: Size,
         rate: float,
-        network: "FaultNetwork | None",
+        network: FaultNetwork | None,
         families: Sequence[type[Family]] = FAMILIES,
     ) -> None:
         self.start: float | None = None

@@ -2,7 +2,6 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass
-from typing import TYPE_CHECKING
 
 import numpy as np
 from numpy.lib.stride_tricks import sliding_window_view
@@ -12,13 +11,11 @@ from playlens.anomalies.default.features import Features
 from playlens.anomalies.default.hud import Hud
 from playlens.anomalies.default.memory import Memory
 from playlens.anomalies.grid import hot_boxes
+from playlens.anomalies.network.faults import FaultNetwork
 from playlens.anomalies.signals.catalogue import MAPS, NETWORK, PATCHES
 from playlens.anomalies.signals.changes import CHANGES
 from playlens.anomalies.signals.learned import HUD
 from playlens.base.types import Array
-
-if TYPE_CHECKING:  # it imports torch, which takes seconds
-    from playlens.anomalies.network.faults import FaultNetwork
 
 
 @dataclass(frozen=True)
@@ -28,7 +25,7 @@ class Knowledge:
     memory: Memory
     critics: Sequence[Critic]
     hud: Hud | None = None
-    network: "FaultNetwork | None" = None
+    network: FaultNetwork | None = None
     reference: Array | None = None  # the network's vectors of good cells
 
     def signals(self, ticks: Features, hidden: Array | None = None) -> tuple[Array, Array]:

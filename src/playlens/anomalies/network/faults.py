@@ -1,22 +1,18 @@
 """The whole network, and the good cells of one game that it compares a picture with."""
 
 import os
-from collections.abc import Mapping, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from functools import cached_property
 from pathlib import Path
 
 import numpy as np
 import safetensors.numpy
-import torch
-from threadpoolctl import ThreadpoolController
 
 from playlens.anomalies.default.memory import nearest_rows, spread_out
 from playlens.anomalies.grid import hot_boxes
-from playlens.anomalies.network.changes import ChangeNetwork
-from playlens.anomalies.network.head import Head, pooled
-from playlens.anomalies.network.trunk import Trunk
-from playlens.anomalies.signals.changes import CHANGE_OUTPUTS
-from playlens.anomalies.signals.faults import HEADROOM, REASONS
+from playlens.anomalies.network.heads import change_network, fault_head, pooled
+from playlens.anomalies.network.trunk import trunk
+from playlens.anomalies.signals.faults import HEADROOM
 from playlens.base.arrays import under
 from playlens.base.files import DATA, reading
 from playlens.base.types import Array, Picture
@@ -38,8 +34,6 @@ class FaultNetwork:
     def __init__(self, weights: Mapping[str, Array]) -> None:
         self.weights = dict(weights)
         self.dimensions = weights["projection"].shape[1]
-        # On pictures this small, more threads mostly wait. OpenMP's limit is the caller's alone.
-        self._threads = ThreadpoolController().select(user_api="openmp")
 
     @staticmethod
     def shipped() -> "FaultNetwork":
@@ -48,37 +42,27 @@ class FaultNetwork:
             return FaultNetwork(safetensors.numpy.load(path.read_bytes()))
 
     @cached_property
-    def _trunk(self) -> Trunk:
-        return Trunk(under("trunk", self.weights))
+    def _trunk(self) -> Callable[[Array], Array]:
+        return trunk(under("trunk", self.weights))
 
     @cached_property
-    def _head(self) -> torch.nn.Module:
-        motions = self.weights["head.motion.weight"].shape[1]
-        return self._loaded("head", Head(self.dimensions, motions, len(REASONS)))
+    def _head(self) -> Callable[[Array, Array, Array], Array]:
+        return fault_head(under("head", self.weights))
 
     @cached_property
-    def _changes(self) -> torch.nn.Module:
-        network = self._loaded("changes", ChangeNetwork(len(CHANGE_OUTPUTS)))
-        return network.to(memory_format=torch.channels_last)  # type: ignore[call-overload]
+    def _changes(self) -> Callable[[Array], Array]:
+        return change_network(under("changes", self.weights))
 
-    def _loaded(self, part: str, module: torch.nn.Module) -> torch.nn.Module:
-        module.load_state_dict({k: torch.tensor(v) for k, v in under(part, self.weights).items()})
-        return module.eval()
-
-    @torch.inference_mode()
     def changes(self, planes: Sequence[Array]) -> Array:
         """Each cell's highest log-odds in any of some steps: (rows, columns, CHANGE_OUTPUTS)."""
-        with self._threads.limit(limits=1):
-            return self._changes(torch.from_numpy(np.array(planes)).float()).amax(dim=0).numpy()
+        return np.asarray(self._changes(np.array(planes)).max(axis=0))
 
     def view(self, picture: Picture, descriptors: Array, motion: Array) -> Array:
         """What doesn't depend on the game: (rows, columns, its dimensions and then the motion)."""
-        with self._threads.limit(limits=1):
-            cells = np.concatenate([self._trunk(picture[None])[0], descriptors], axis=2)
+        cells = np.concatenate([self._trunk(picture[None])[0], descriptors], axis=2)
         projection = self.weights["projection"]
         return np.concatenate([cells @ projection[:-1] + projection[-1], motion], axis=2)
 
-    @torch.inference_mode()
     def judge(self, views: Array, reference: Array, hidden: Array) -> tuple[Array, Array]:
         """For each view, the FAULTS and NEW_PLACE, and a box for each of those."""
         cells, motion = np.split(views.astype(np.float32), [self.dimensions], axis=3)
@@ -86,10 +70,8 @@ class FaultNetwork:
         nearest = known[nearest_rows(cells.reshape(-1, self.dimensions), known)].reshape(
             cells.shape
         )
-        with self._threads.limit(limits=1):
-            log_odds = self._head(*map(torch.from_numpy, (cells, nearest, motion)))
         strangeness = np.log(np.linalg.norm((cells - nearest).mean(axis=(1, 2)), axis=1) + 0.1)
-        faults, boxes = self.verdicts(log_odds.numpy(), hidden)
+        faults, boxes = self.verdicts(self._head(cells, nearest, motion), hidden)
         nowhere = np.full_like(boxes[:, :1], np.nan)
         return np.column_stack([faults, strangeness]), np.concatenate([boxes, nowhere], axis=1)
 
@@ -97,5 +79,5 @@ class FaultNetwork:
     def verdicts(log_odds: Array, hidden: Array) -> tuple[Array, Array]:
         """From (count, rows, columns, kinds) to a value and a box for each count and kind."""
         seen = np.where(hidden[..., None], RULED_OUT, log_odds).astype(np.float32)
-        values = np.logaddexp(0, pooled(torch.from_numpy(seen)).numpy() + HEADROOM)
+        values = np.logaddexp(0, pooled(seen) + HEADROOM)
         return values, hot_boxes(np.logaddexp(0, seen.transpose(0, 3, 1, 2) + HEADROOM))

@@ -20,6 +20,7 @@ from playlens.anomalies.protocols import Detector
 from playlens.base.arrays import Arrays, prefixed, under
 from playlens.base.errors import PlaylensError
 from playlens.base.files import check_format, reading, write_file
+from playlens.base.torch_loading import load_torch
 from playlens.base.types import Array
 
 FORMAT = 2
@@ -89,7 +90,8 @@ def _model(stored: dict[str, Any], arrays: Arrays, checksum: str) -> NormalModel
     """With a column for each of today's signals, whichever the file has, in whatever order."""
     kind: type[Detector] = DefaultDetector
     if stored["detector"] != "default":
-        from playlens.anomalies.vae.detector import VaeDetector  # only this detector needs torch
+        load_torch("a VAE")
+        from playlens.anomalies.vae.detector import VaeDetector
 
         kind = VaeDetector
     places = {name: column for column, name in enumerate(stored["signals"])}

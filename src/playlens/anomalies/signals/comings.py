@@ -98,7 +98,7 @@ class Comings(Family):
         response, size = cv2.subtract(near, far, dtype=cv2.CV_16S), cv2.absdiff(near, far)
         peaks = (size >= cv2.dilate(size, np.ones((5, 5), np.uint8))) & (size > LEAST_CONTRAST)
         places = np.flatnonzero(peaks)
-        places = places[np.argsort(~size.flat[places], kind="stable")[:MAX_POINTS]]
+        places = places[np.argsort(255 - size.flat[places], kind="stable")[:MAX_POINTS]]
         strength = size.flat[places]
         places = places[strength > PEER_CONTRAST * strength[:10].mean()] if len(places) else places
         points = np.column_stack(np.divmod(places, grey.shape[1])[::-1])
@@ -131,4 +131,4 @@ class Comings(Family):
             return np.nan
         left = np.array([self._left(now, own, back * n, 0) for n, own in enumerate(earlier, 1)])
         returned = (left[:2] < GONE).all(axis=0) & (left[2:] > THERE).any(axis=0)
-        return float(returned.sum() / (len(returned) + FEW))
+        return float(returned.sum() / (len(now.points) + FEW))

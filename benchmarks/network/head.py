@@ -4,8 +4,9 @@ import torch
 from torch import Tensor, nn
 from torch.nn import functional
 
+from playlens.anomalies.network.heads import CELLS_A_VOTE
+
 WIDTH = 64  # channels; the faults that it was trained on are too few for more
-SHARPNESS = 1.0  # of the soft maximum over cells, per unit of log-odds
 
 
 class Head(nn.Module):
@@ -41,6 +42,6 @@ class Head(nn.Module):
 
 
 def pooled(log_odds: Tensor) -> Tensor:
-    """For the whole picture, (count, kinds): more cells count for more, but a few are enough."""
-    cells = SHARPNESS * log_odds.flatten(1, 2)
-    return (cells.logsumexp(dim=1) - torch.tensor(cells.shape[1] / 10).log()) / SHARPNESS
+    """As `heads.pooled`, with gradients."""
+    cells = log_odds.flatten(1, 2)
+    return cells.logsumexp(dim=1) - torch.tensor(cells.shape[1] / CELLS_A_VOTE).log()

@@ -5,18 +5,22 @@ import os
 import threading
 from contextlib import AbstractContextManager, nullcontext
 from functools import cache
+from importlib.metadata import PackageNotFoundError, version
 from typing import Any
 
 from playlens.base.errors import PlaylensError, first_line
+from playlens.base.torch_loading import load_torch
 
 _mps_lock = threading.RLock()
 
 
 @cache
 def device() -> str:
-    import torch
-
-    if chosen := os.environ.get("PLAYLENS_DEVICE"):
+    chosen = os.environ.get("PLAYLENS_DEVICE")
+    if chosen == "cpu" or not (chosen or _may_have_gpu()):
+        return "cpu"
+    torch = load_torch("a GPU")
+    if chosen:
         if problem := _problem_with(chosen):
             raise PlaylensError(f"PLAYLENS_DEVICE is {chosen!r}: {problem}; use cpu, cuda or mps")
         return chosen
@@ -28,6 +32,14 @@ def device() -> str:
             "used; install a build of torch for the card, or set PLAYLENS_DEVICE=cpu"
         )
     return "cpu" if problem else "cuda"
+
+
+def _may_have_gpu() -> bool:
+    """Asked without importing torch, which takes seconds."""
+    try:
+        return not version("torch").endswith("+cpu")
+    except PackageNotFoundError:
+        return False
 
 
 def _problem_with(name: str) -> str | None:

@@ -3,10 +3,10 @@
 import torch
 from torch import Tensor, nn
 
+from playlens.anomalies.network.heads import SPREAD
 from playlens.anomalies.network.steps import PLANES
 
 WIDTHS = 16, 32, 48  # channels at a half, a quarter and an eighth of a step's size
-SPREAD = 40  # of the bytes that it is given
 
 
 def _layer(inputs: int, outputs: int, side: int = 3, stride: int = 1) -> nn.Module:
