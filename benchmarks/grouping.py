@@ -72,7 +72,7 @@ def analysed(output: Path) -> list[Seen]:
 
 def pictures(video: Path, times: Sequence[float]) -> dict[float, Picture]:
     reader = Reader(video, ReadOptions(crop=(0, 0, 1, 1)))
-    frames = Footage(reader, reader.area).frames_at(times)
+    frames = Footage(reader, reader.area).frames_at(times, "Reading")
     return {time: shrunk(frame.picture(SMALL_PIXELS)) for time, frame in frames}
 
 

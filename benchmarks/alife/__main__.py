@@ -1,14 +1,13 @@
 """The experiment of Soares and Bulitko: `python -m benchmarks.alife WORK`. A rerun resumes."""
 
 import argparse
+import itertools
 import json
-import os
 import subprocess
 import time
 from collections import defaultdict
-from functools import partial
+from functools import cache, cached_property, partial
 from pathlib import Path
-from typing import Any
 
 import numpy as np
 from sklearn.metrics import roc_auc_score
@@ -20,71 +19,80 @@ from playlens.alife.parameters import load_parameters
 from playlens.alife.world import STATES, World
 from playlens.base.types import Array
 
-ROWS = ("vae", "googlenet", "default", "colour")
+ROWS = ("vae-paper", "vae", "searched", "googlenet", "default", "colour", "motion")
 VIEWS = ("whole", "rabbits")  # the second shows no wolves, and the grass always full
-TESTS = {
-    "(L, F)": ("whole", "test L", "test F"),
-    "(L, R)": ("whole", "test L", "test R"),
-    "matched (L, F)": ("whole", "matched-F L", "matched F"),
-    "matched (L, R)": ("whole", "matched-R L", "matched R"),
-    "rabbits only (L, F)": ("rabbits", "test L", "test F"),
-    "rabbits only (L, R)": ("rabbits", "test L", "test R"),
-}
+TRAININGS = ("", ", polluted")
 
-Outcome = dict[str, Any]  # of one row and view: scores when clean and when polluted, and CPU time
+Outcome = dict[str, detectors.Scores]  # by the name of a line of the table
 
 
-def run_trial(
-    runs: Runs, trial: int, work: Path, rows: list[str], python: str | None
-) -> list[Outcome]:
-    drawn = remembered_arrays(work / f"sets-{trial}.safetensors", partial(draw_sets, runs, trial))
+class Trial:
+    """One split of the runs, in one view."""
 
-    def run(row: str, view: str) -> Outcome:
-        began, rabbits_only = _cpu_seconds(), view == "rabbits"
-        sets = {n: own for n, own in drawn.items() if not (rabbits_only and "matched" in n)}
-        pollutions = [False] if rabbits_only or row == "googlenet" else [False, True]
+    def __init__(self, runs: Runs, number: int, view: str, work: Path) -> None:
+        self._runs, self._number, self._rabbits_only = runs, number, view == "rabbits"
+        self._sets = draw_sets(runs, number)
+        self._files = {
+            own: work / f"{own}-{view}-{number}.safetensors" for own in ("images", "motions")
+        }
+
+    @cached_property
+    def _seen(self) -> list[dict[str, Array]]:
+        wanted = {name: own for name, own in self._sets.items() if not name.startswith("clips")}
+        made = cache(
+            partial(self._runs.seen, np.concatenate([*wanted.values()]), self._rabbits_only)
+        )
+        edges = np.cumsum([len(own) for own in wanted.values()])[:-1]
+        return [
+            remembered_arrays(
+                path, lambda n=n: dict(zip(wanted, np.split(made()[n], edges), strict=True))
+            )
+            for n, path in enumerate(self._files.values())
+        ]
+
+    def run(self, row: str, python: str | None) -> Outcome:
+        seed, trainings = self._number, TRAININGS[: 1 if self._rabbits_only else 2]
         if row == "default":
-            scores = detectors.default_detector(runs, sets, pollutions, trial, rabbits_only)
-        else:
-            path = work / f"images-{view}-{trial}.safetensors"
-            images = remembered_arrays(path, partial(_images, runs, sets, rabbits_only))
-            if row == "googlenet":
-                command = [str(python), Path(__file__).with_name("googlenet.py"), path, str(trial)]
-                scores = [json.loads(subprocess.check_output(command))]
-            else:
-                detector = detectors.paper_vae if row == "vae" else detectors.mean_colour
-                scores = [detector(images, polluted, trial) for polluted in pollutions]
-        return {"row": row, "view": view, "scores": scores, "seconds": _cpu_seconds() - began}
-
-    return [
-        remembered(work / f"{row}-{view}-{trial}.json", partial(run, row, view))
-        for row in rows
-        for view in VIEWS
-        if row != "googlenet" or (python and view == "whole")
-    ]
-
-
-def _images(runs: Runs, sets: dict[str, Array], rabbits_only: bool) -> dict[str, Array]:
-    wanted = {name: own for name, own in sets.items() if not name.startswith("clips")}
-    made = runs.images(np.concatenate(list(wanted.values())), rabbits_only)
-    parts = np.split(made, np.cumsum([len(own) for own in wanted.values()]))
-    return dict(zip(wanted, parts, strict=False))
-
-
-def _cpu_seconds() -> float:
-    return sum(os.times()[:4])
+            pollutions = list(map(bool, trainings))
+            scores = detectors.default_detector(
+                self._runs, self._sets, pollutions, seed, self._rabbits_only
+            )
+            return {row + training: own for training, own in zip(trainings, scores, strict=True)}
+        images, motions = self._seen
+        if row == "vae-paper":
+            return {
+                name + training: own
+                for training in trainings
+                for name, own in detectors.paper_vae(images, bool(training), seed).items()
+            }
+        if row == "googlenet":
+            script = Path(__file__).with_name("googlenet.py")
+            command = [str(python), script, self._files["images"], str(seed)]
+            return {row: json.loads(subprocess.check_output(command))}
+        if row == "colour":
+            return {row: detectors.mean_colour(images)}
+        if row == "motion":
+            return {row: detectors.supervised_motion(motions)}
+        return {
+            row: detectors.working_vae(images, seed, self._runs.size.tries * (row == "searched"))
+        }
 
 
 def measures(normal: list[float], abnormal: list[float]) -> list[float]:
+    """Accuracy, AUROC, precision, recall and rank power, on as many of each class.
+
+    Rank power is 1 if the true ones come first among those that were flagged (Mehrotra et al.).
+    """
     count = min(len(normal), len(abnormal))
     scores, truth = np.array(normal[:count] + abnormal[:count]), np.arange(2 * count) >= count
-    said, hits = scores > 0, int((scores[count:] > 0).sum())
+    said = scores > 0
+    ranks = 1 + np.flatnonzero((truth & said)[np.argsort(-scores, kind="stable")])
     return [
         float((said == truth).mean()),
         roc_auc_score(truth, scores),
-        hits / max(said.sum(), 1),
-        hits / count,
-        count,
+        len(ranks) / max(said.sum(), 1),
+        len(ranks) / count,
+        len(ranks) * (len(ranks) + 1) / max(2 * ranks.sum(), 1),
     ]
 
 
@@ -101,16 +109,18 @@ def main() -> None:
     parser.add_argument("--quick", action="store_true", help="a small size that only shows it runs")
     parser.add_argument("--googlenet-python", help="an interpreter with the googlenet extra")
     parser.add_argument("--rows", nargs="+", choices=ROWS, default=ROWS)
+    parser.add_argument("--views", nargs="+", choices=VIEWS, default=VIEWS)
     parser.add_argument("--trials", nargs="+", type=int, help="to share the trials among processes")
     arguments = parser.parse_args()
     size = QUICK if arguments.quick else FULL
     work = arguments.work / ("quick" if arguments.quick else "full")
     runs = Runs(size, work)
-    outcomes = [
-        outcome
-        for trial in arguments.trials or range(size.trials)
-        for outcome in run_trial(runs, trial, work, arguments.rows, arguments.googlenet_python)
-    ]
+    outcomes = []
+    for number, view in itertools.product(arguments.trials or range(size.trials), arguments.views):
+        trial, python = Trial(runs, number, view, work), arguments.googlenet_python
+        for row in (row for row in arguments.rows if python or row != "googlenet"):
+            path = work / f"{row}-{view}-{number}.json"
+            outcomes.append((view, remembered(path, partial(trial.run, row, python))))
     followers = (runs.states[: size.runs] == "followers").any(axis=1).mean()
     alive = (runs.census[: size.runs, -1, :2] > 0).all(axis=1).mean()
     print(f"{steps_a_second():.0f} steps a CPU-second")
@@ -129,22 +139,20 @@ def main() -> None:
     print_results(outcomes)
 
 
-def print_results(outcomes: list[Outcome]) -> None:
+def print_results(outcomes: list[tuple[str, Outcome]]) -> None:
     figures = defaultdict(list)
-    for test, (view, normal, abnormal) in TESTS.items():
-        for outcome in outcomes:
-            for training, scores in zip(("clean", "polluted"), outcome["scores"], strict=False):
-                if outcome["view"] == view and abnormal in scores:
-                    own = measures(scores[normal], scores[abnormal])
-                    figures[test, outcome["row"], training].append(own)
+    for wanted, state in itertools.product(VIEWS, "FR"):
+        for outcome in (own for view, own in outcomes if view == wanted):
+            for name, scores in outcome.items():
+                own = measures(scores["test L"], scores[f"test {state}"])
+                figures[wanted, f"(L, {state})", name].append(own)
     rows = []
     for names, trials in figures.items():
-        (accuracy, *others, pairs), spread = np.mean(trials, axis=0), np.std(trials, axis=0)[0]
+        (accuracy, *others), spread = np.mean(trials, axis=0), np.std(trials, axis=0)[0]
         accuracy = f"{100 * accuracy:.1f} ± {100 * spread:.1f}"
-        rows.append((*names, accuracy, *(f"{figure:.2f}" for figure in others), round(pairs)))
-    header = "Test", "Detector", "Training", "Accuracy", "AUROC", "Precision", "Recall", "Pairs"
-    print_table(header, rows)
-    print(f"The detectors took {sum(o['seconds'] for o in outcomes) / 60:.0f} CPU-minutes")
+        rows.append((*names, accuracy, *(f"{figure:.2f}" for figure in others), len(trials)))
+    measured = "Accuracy", "AUROC", "Precision", "Recall", "Rank power", "Trials"
+    print_table(("View", "Test", "Detector", *measured), rows)
 
 
 if __name__ == "__main__":

@@ -6,6 +6,7 @@ from collections.abc import Iterator, Sequence
 import av
 import numpy as np
 from sklearn.covariance import EmpiricalCovariance
+from sklearn.ensemble import ExtraTreesClassifier
 
 from benchmarks.alife.data import CLIP_STEPS, Runs
 from playlens.alife.picture import FPS, draw
@@ -16,6 +17,8 @@ from playlens.anomalies.default.features import Features
 from playlens.anomalies.default.learning import DefaultLearner
 from playlens.anomalies.grid import TICK
 from playlens.anomalies.vae import network as vae_network
+from playlens.anomalies.vae.detector import QUANTILE
+from playlens.anomalies.vae.search import best_network
 from playlens.base.types import Array, Picture
 from playlens.tasks.simulate import world_writer
 
@@ -27,7 +30,7 @@ CONTEXT_STEPS = 99  # on each side of a moment: enough for the default detector'
 
 
 def tests(sets: dict[str, Array]) -> dict[str, Array]:
-    return {n: own for n, own in sets.items() if n.startswith(("test", "matched")) and len(own)}
+    return {name: own for name, own in sets.items() if name.startswith("test") and len(own)}
 
 
 def _training(images: dict[str, Array], polluted: bool) -> Array:
@@ -35,15 +38,46 @@ def _training(images: dict[str, Array], polluted: bool) -> Array:
     return np.concatenate([images["train L"][count:], images["train F"][:count]])
 
 
-def paper_vae(images: dict[str, Array], polluted: bool, seed: int) -> Scores:
-    training, rng = _training(images, polluted), np.random.default_rng(seed)
-    network, _ = vae_network.train(training, images["validation L"], vae_network.PAPER, seed)
-    limit, _ = vae_network.surrogate_threshold(network, training, images["threshold L"], rng)
+def _over(limit: float, network: vae_network.Network, images: dict[str, Array]) -> Scores:
     return {name: (network.errors(own) - limit).tolist() for name, own in tests(images).items()}
 
 
-def mean_colour(images: dict[str, Array], polluted: bool, seed: int) -> Scores:
-    model = EmpiricalCovariance().fit(_training(images, polluted).mean(axis=(1, 2)))
+def paper_vae(images: dict[str, Array], polluted: bool, seed: int) -> dict[str, Scores]:
+    """With the threshold that the surrogates choose, and with the first of its candidates."""
+    training, rng = _training(images, polluted), np.random.default_rng(seed)
+    network, rule = vae_network.train(training, images["validation L"], vae_network.PAPER, seed)
+    limit, accuracy = vae_network.surrogate_threshold(network, training, images["threshold L"], rng)
+    first, third = np.quantile(network.errors(training), (0.25, 0.75))
+    number = 2 * (limit - third) / (third - first)
+    print(f"vae-paper stopped by {rule}; candidate {number:.0f} tells {accuracy:.1%} of surrogates")
+    return {
+        "vae-paper": _over(limit, network, images),
+        "vae-paper at Q3": _over(third, network, images),
+    }
+
+
+def working_vae(images: dict[str, Array], seed: int, tries: int) -> Scores:
+    """As `learn --detector vae` trains it, with `--search` if there are any tries."""
+    parts = images["train L"], images["validation L"]
+    if tries:
+        network, found = best_network(*parts, tries, seed)
+        print("the search found", found)
+    else:
+        network, _ = vae_network.train(*parts, vae_network.WORKING, seed)
+    held_out = np.concatenate([images["validation L"], images["threshold L"]])
+    return _over(np.quantile(network.errors(held_out), QUANTILE), network, images)
+
+
+def supervised_motion(motions: dict[str, Array]) -> Scores:
+    """It is taught all three classes, to show what a test allows."""
+    taught = [motions[f"train {state}"] for state in "LFR"]
+    model = ExtraTreesClassifier(class_weight="balanced", min_samples_leaf=3, random_state=0)
+    model.fit(np.concatenate(taught), np.repeat(range(3), [len(own) for own in taught]))
+    return {n: (0.5 - model.predict_proba(own)[:, 0]).tolist() for n, own in tests(motions).items()}
+
+
+def mean_colour(images: dict[str, Array]) -> Scores:
+    model = EmpiricalCovariance().fit(images["train L"].mean(axis=(1, 2)))
     distances = {
         name: model.mahalanobis(own.mean(axis=(1, 2))) for name, own in images.items() if len(own)
     }
@@ -59,7 +93,7 @@ def default_detector(
     There are scores for each of `pollutions`, whose detectors share the costly observing.
     """
     detectors = [_learn(runs, sets, polluted, seed, rabbits_only) for polluted in pollutions]
-    moments = tests(sets)
+    moments = {name: own[: runs.size.watched_moments] for name, own in tests(sets).items()}
     everything = np.concatenate(list(moments.values()))
     scores = np.zeros((len(detectors), len(everything)))
     for indices, steps, scenes in runs.stretches(everything, CONTEXT_STEPS, rabbits_only):

@@ -17,13 +17,14 @@ RATE, RATE_DECAY = 1e-4, 0.8
 
 def main(images_file: str, seed: str) -> None:
     torch.manual_seed(int(seed))
-    sets = {name: own.permute(0, 3, 1, 2) for name, own in load_file(images_file).items()}
-    network = googlenet(num_classes=2, aux_logits=False, init_weights=True)
+    device = "cuda" if torch.cuda.is_available() else "cpu"
+    sets = {name: own.permute(0, 3, 1, 2) for name, own in load_file(images_file, device).items()}
+    network = googlenet(num_classes=2, aux_logits=False, init_weights=True).to(device)
 
     def labelled(part: str) -> tuple[Tensor, Tensor]:
         count = min(len(sets[f"{part} L"]), len(sets[f"{part} F"]))
         images = torch.cat([sets[f"{part} L"][:count], sets[f"{part} F"][:count]])
-        return images, (torch.arange(2 * count) >= count).long()
+        return images, (torch.arange(2 * count, device=device) >= count).long()
 
     @torch.inference_mode()
     def outputs(images: Tensor) -> Tensor:
@@ -51,7 +52,7 @@ def main(images_file: str, seed: str) -> None:
             least = min(least, error)
             if stalls == PATIENCE:
                 break
-    tests = [name for name in sets if name.startswith(("test", "matched")) and len(sets[name])]
+    tests = [name for name in sets if name.startswith("test") and len(sets[name])]
     scores = {name: outputs(sets[name]).diff(dim=1).ravel().tolist() for name in tests}
     print(json.dumps(scores))
 

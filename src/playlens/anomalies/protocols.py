@@ -37,6 +37,7 @@ class Learned:
     false_alarms: FalseAlarms
     suspects: list[Span] = field(default_factory=list)
     warnings: list[str] = field(default_factory=list)
+    search: dict[str, float] | None = None  # the winner's settings and score, if there was one
 
 
 class Interruption(NamedTuple):

@@ -37,6 +37,9 @@ def learn(
         float | None,
         typer.Option(metavar="PER_HOUR", help="Set the thresholds for this rate (default 3)."),
     ] = None,
+    search: Annotated[
+        int | None, typer.Option(metavar="N", help="VAE: try N networks, and keep the best.")
+    ] = None,
     crop: o.Crop = None,
     ignore: o.Ignore = None,
     start: o.Start = "0",
@@ -46,13 +49,15 @@ def learn(
     """Learn from good footage, and write a normal model for --normal."""
     done = playlens.learn(
         recordings, output, detector=detector, extend=extend, seed=seed, decay=decay,
-        threshold=threshold, false_alarms=false_alarms,
+        threshold=threshold, false_alarms=false_alarms, search=search,
         reading=o.reading(crop, ignore, start, end, fps),
     )  # fmt: skip
     say(f"Learned from {clock(done.seconds)} of footage")
     ends = done.false_alarm_interval
     interval = f" (95% interval {ends[0]:g} to {ends[1]:g})" if ends else ""
     say(f"False alarms on held-out footage: {done.false_alarms_per_hour:g} an hour{interval}")
+    if found := done.search:
+        say("Search: " + ", ".join(f"{name} {value:.3g}" for name, value in found.items()))
     if done.dismissed:
         say(f"Dismissed alarms added: {done.dismissed}")
     say(f"Normal model: {done.path}")

@@ -23,6 +23,7 @@ from playlens.base.errors import PlaylensError, first_problem
 from playlens.base.files import DATA, check_format, read_toml, write_file
 from playlens.base.types import Array, PathLike
 from playlens.modes.layout import LAYOUT_SIZE
+from playlens.modes.pictures import SKETCH_SIZE
 
 FORMAT = 2  # the newest, in which taught pictures have `details`; other sets are still written as 1
 NONE = "none"  # the class of whatever belongs to no mode
@@ -93,9 +94,13 @@ class Details(_Table):
     inferred: list[bool]
     reaches: list[Annotated[float, Field(ge=0, le=2)]]
     packed_layouts: str
+    packed_sketches: str
 
     def layouts(self) -> Array:
         return unpacked(self.packed_layouts)
+
+    def sketches(self) -> Array:
+        return unpacked(self.packed_sketches)
 
 
 def packed(rows: Array) -> str:
@@ -130,6 +135,7 @@ class Taught(_Table):
                 lengths = {len(own.stretches), len(own.inferred), len(own.reaches)}
                 whole &= lengths == {len(vectors)}
                 whole &= own.layouts().shape == (len(vectors), LAYOUT_SIZE)
+                whole &= own.sketches().shape == (len(vectors), SKETCH_SIZE)
         except (SafetensorError, KeyError, ValueError, TypeError):
             whole = False
         if not whole:

@@ -7,27 +7,34 @@ import numpy as np
 
 from playlens.base.types import Array
 
+SKETCH_SIZE = 4 * 448  # bytes
 LAYOUT_SHARE = 0.7  # of the vectors' spread; the look comes first, and the layout parts its ties
 
 
 @dataclass(frozen=True)
 class Pictures:
-    """The image model's vectors, (pictures, dimensions), and the layouts of the same pictures."""
+    """The image model's vectors, (pictures, dimensions), and the layouts of the same pictures.
+
+    Their sketches are only carried along, for a mode set to store.
+    """
 
     vectors: Array
     layouts: Array
+    sketches: Array | None = None
 
     def __len__(self) -> int:
         return len(self.vectors)
 
     def __getitem__(self, rows: Array | list[int] | slice) -> "Pictures":
-        return Pictures(self.vectors[rows], self.layouts[rows])
+        sketches = None if self.sketches is None else self.sketches[rows]
+        return Pictures(self.vectors[rows], self.layouts[rows], sketches)
 
     @staticmethod
     def joined(parts: Sequence["Pictures"]) -> "Pictures":
         return Pictures(
             np.concatenate([part.vectors for part in parts]),
             np.concatenate([part.layouts for part in parts]),
+            np.concatenate([part.sketches for part in parts]),
         )
 
     def points(self) -> Array:

@@ -11,6 +11,7 @@ from playlens.base.errors import PlaylensError, first_problem
 from playlens.base.types import Array, Span
 from playlens.modes.modeset import FORMAT, NONE, ModeSet, Recipe, Taught, packed
 from playlens.modes.names import split_modes
+from playlens.modes.pictures import Pictures
 from playlens.modes.validation import CAUTIOUS
 
 FRAME_SPACING = 0.5  # seconds; nearer frames teach the same thing twice
@@ -21,11 +22,22 @@ class PictureExample(NamedTuple):
 
     vector: Array
     layout: Array
+    sketch: Array
     modes: list[str]
     source: str
     stretch: Hashable
     inferred: bool = False
     reach: float = 0.0
+
+    def showing(self, pictures: Pictures, row: int, source: str) -> "PictureExample":
+        """Another picture with the same label."""
+        assert pictures.sketches is not None
+        vector, layout, sketch = (
+            pictures.vectors[row],
+            pictures.layouts[row],
+            pictures.sketches[row],
+        )
+        return self._replace(vector=vector, layout=layout, sketch=sketch, source=source)
 
 
 def modes_at(spans: Sequence[Span], time: float) -> list[str] | None:
@@ -104,6 +116,9 @@ def _taught_table(old: Taught | None, new: Sequence[PictureExample]) -> dict[str
         "reaches": [*(kept.reaches if kept else ()), *(round(e.reach, 4) for e in new)],
         "packed_layouts": packed(
             np.array([*(kept.layouts() if kept else ()), *(e.layout for e in new)])
+        ),
+        "packed_sketches": packed(
+            np.array([*(kept.sketches() if kept else ()), *(e.sketch for e in new)])
         ),
     }
     return table | {"details": details}

@@ -26,9 +26,10 @@ from playlens.footage.frames import Source
 from playlens.footage.options import ReadOptions
 from playlens.labels.subtitles import find_subtitles, read_subtitles
 from playlens.modes import segments
-from playlens.modes.modeset import load_modes
+from playlens.modes.modeset import Taught, load_modes
 from playlens.pipeline import conclusions
 from playlens.pipeline.baseline import Counterpart, Replay, baseline_settings, replaying
+from playlens.pipeline.cascade import Cascade, can_estimate
 from playlens.pipeline.core import Coverage, StageSpec
 from playlens.pipeline.interpreter import Interpreter
 from playlens.pipeline.mode_stage import ModeStage, Timing, stuck_in
@@ -80,18 +81,23 @@ class Analyser:
                 "sample_rate": rate or SAMPLE_RATE,
                 "fewest_samples": 0 if rate else FEWEST_SAMPLES,
             }
-            opener = partial(self._mode_stage, self.interpreter)
-            self.stages["modes"] = StageSpec(self._perception, opener)
+            taught = can_estimate(self.interpreter) if timing == "batched" else None
+            opener = partial(self._mode_stage, self.interpreter, taught)
+            asker = taught and self.interpreter.mode_set.definition()
+            self.stages["modes"] = StageSpec((self._perception, asker), opener)
         if normal := self.normal:
             signals = partial(SignalStage, normal)
             self.stages["signals"] = StageSpec(normal.checksum, signals, normal.header.rate)
         if plan.finds_anomalies:
             self.stages["checks"] = CHECKS
 
-    def _mode_stage(self, interpreter: Interpreter, source: Source) -> ModeStage:
+    def _mode_stage(
+        self, interpreter: Interpreter, taught: Taught | None, source: Source
+    ) -> ModeStage:
         enough = self._perception["fewest_samples"] / (source.expected_seconds or math.inf)
         rate = max(self._perception["sample_rate"], min(enough, DENSEST_RATE))
-        return ModeStage(interpreter, rate, self._timing)
+        cascade = Cascade(interpreter, taught) if taught else None
+        return ModeStage(interpreter, rate, self._timing, cascade)
 
     @property
     def _checked_kinds(self) -> list[str]:

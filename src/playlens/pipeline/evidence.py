@@ -45,14 +45,14 @@ class Footage:
     def of_preview(path: Path, area: Region, start: float) -> "Footage":
         return Footage(Reader(path, ReadOptions(crop=WHOLE_FRAME)), area, start)
 
-    def frames_at(self, times: Iterable[float]) -> Iterator[tuple[float, Frame]]:
+    def frames_at(self, times: Iterable[float], doing: str) -> Iterator[tuple[float, Frame]]:
         """The frame that is on screen at each time, in order."""
         passes: list[list[float]] = []
         for time in sorted(set(times)):
             if not passes or (self.reader.seekable and time - passes[-1][-1] > WORTH_A_SEEK):
                 passes.append([])
             passes[-1].append(time)
-        for wanted in progress.track(passes, "Keeping evidence"):
+        for wanted in progress.track(passes, doing):
             first, last = (max(0, time - self.start) for time in (wanted[0], wanted[-1]))
             waiting, shown = wanted[::-1], None
             for frame in self.reader.between(first, last + 1 / self.reader.rate):
@@ -76,7 +76,7 @@ def looks_in(
         for time in own:
             users[time].append(rank)
     looks, seen = {}, defaultdict[int, dict[float, Picture]](dict)
-    for time, frame in footage.frames_at(users):
+    for time, frame in footage.frames_at(users, "Keeping evidence"):
         for rank in users[time]:
             anomaly = anomalies[rank]
             if at_peak and time == anomaly.peak:

@@ -1,8 +1,8 @@
 """The pretrained models and a mode set, joined: pictures and texts in, modes out."""
 
 import re
-from collections.abc import Sequence
-from dataclasses import dataclass
+from collections.abc import Hashable, Sequence
+from dataclasses import dataclass, replace
 from functools import cached_property
 from typing import Any
 
@@ -10,6 +10,7 @@ import numpy as np
 
 from playlens.base import progress
 from playlens.base.errors import PlaylensError
+from playlens.base.threads import in_parallel
 from playlens.base.types import LARGE_PIXELS, MEDIUM_PIXELS, Array, Picture, unit
 from playlens.footage.images import shrink
 from playlens.modes import rules
@@ -27,10 +28,12 @@ from playlens.modes.modeset import ModeSet
 from playlens.modes.pictures import Pictures
 from playlens.modes.segments import probability
 from playlens.modes.sentences import Sentences
+from playlens.modes.teaching import PictureExample
 from playlens.perception import image_encoders, loading, sentences
 from playlens.perception.describers import Captioner, ScreenReader, Tagger
 from playlens.perception.loading import Models
 from playlens.perception.protocols import Describer, ImageEncoder
+from playlens.pipeline.sketches import sketch_of
 
 MAX_TEXT_LENGTH = 100_000  # characters; more is a book given by mistake, and not one moment
 
@@ -61,17 +64,30 @@ class Answer:
 
 @dataclass(frozen=True)
 class Percept:
-    """What the models made of one input. It doesn't depend on the modes, so it can be cached."""
+    """What the models made of one input. Unless estimated, it doesn't depend on the modes."""
 
     vector: Array | None = None  # of the picture
     read: str = ""  # from the picture
     given: str = ""  # by the user
     layout: Array | None = None  # of the picture, wherever it has a vector
+    sketch: Array | None = None  # likewise
+    estimated: bool = False  # the vector is from the sketch, and not from the image model
+
+    def example(self, modes: list[str], source: str, stretch: Hashable) -> PictureExample:
+        assert self.vector is not None and self.layout is not None and self.sketch is not None
+        return PictureExample(self.vector, self.layout, self.sketch, modes, source, stretch)
+
+
+def outline_of(picture: Picture) -> Percept:
+    """All that needs no large model."""
+    picture = shrink(picture, MEDIUM_PIXELS)
+    return Percept(layout=layout_of(picture), sketch=sketch_of(picture))
 
 
 def pictures_of(percepts: Sequence[Percept]) -> Pictures:
     vectors = np.array([percept.vector for percept in percepts], np.float32)
-    return Pictures(vectors, np.array([percept.layout for percept in percepts]))
+    layouts, sketches = zip(*((own.layout, own.sketch) for own in percepts), strict=True)
+    return Pictures(vectors, np.array(layouts), np.array(sketches))
 
 
 class Interpreter:
@@ -155,21 +171,25 @@ class Interpreter:
     ) -> list[Percept]:
         route = self.method.route
         pictures = [shrink(picture, self.pixels) for picture in pictures]
-        vectors: Sequence[Array | None] = [None] * len(pictures)
+        percepts = [Percept()] * len(pictures)
         texts: Sequence[str] = [""] * len(pictures)
         if route not in ("caption", "supplied"):
-            # Rounded as they are stored, so that an answer from the cache is the same answer.
-            encoded = self._images.encode_pictures(pictures, remember, exact).astype(np.float16)
-            vectors = list(encoded)
-            texts = self.tagger.tags(encoded.astype(np.float32)) if route == "tags" else texts
+            outlines, vectors = (
+                in_parallel(outline_of, pictures),
+                self.vectors(pictures, remember, exact),
+            )
+            percepts = [replace(p, vector=v) for p, v in zip(outlines, vectors, strict=True)]
+            texts = self.tagger.tags(vectors.astype(np.float32)) if route == "tags" else texts
         if self._describer:
             texts = [
                 self._describer.describe(p) for p in progress.track(pictures, "Reading pictures")
             ]
-        return [
-            Percept(vector, text, layout=None if vector is None else layout_of(picture))
-            for vector, text, picture in zip(vectors, texts, pictures, strict=True)
-        ]
+        return [replace(own, read=text) for own, text in zip(percepts, texts, strict=True)]
+
+    def vectors(self, pictures: Sequence[Picture], remember: bool, exact: bool = False) -> Array:
+        """Rounded as they are stored, so that an answer from the cache is the same answer."""
+        pictures = [shrink(picture, self.pixels) for picture in pictures]
+        return self._images.encode_pictures(pictures, remember, exact).astype(np.float16)
 
     def keyword_margins(self, texts: Sequence[str]) -> Array:
         return rules.keywords(

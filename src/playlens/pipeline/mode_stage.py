@@ -12,12 +12,20 @@ from playlens.footage.frames import Frame
 from playlens.modes.pictures import Pictures
 from playlens.modes.sampling import Sample, Sampler
 from playlens.modes.stuck import stuck_stretches
+from playlens.pipeline.cascade import Cascade
 from playlens.pipeline.interpreter import Interpreter, Percept
 from playlens.results.result import Stretch
 
 BATCH = 8  # pictures
 FIRST_BATCHES = (2, 4, 8)  # these end early, so that the model starts early
 BATCHES_AHEAD = 2  # with two at work, no core waits for the end of one
+# The arrays with a row for each picture, and their fields of a percept.
+PICTURED = {
+    "vectors": "vector",
+    "layouts": "layout",
+    "sketches": "sketch",
+    "estimated": "estimated",
+}
 
 # When the model answers: in batches beside the decoder, before `push` returns, or as soon as it
 # can without holding up the frames, of which none is sampled in the meantime.
@@ -25,13 +33,16 @@ Timing = Literal["batched", "at once", "background"]
 
 
 class ModeStage:
-    def __init__(self, interpreter: Interpreter, rate: float, timing: Timing) -> None:
+    def __init__(
+        self, interpreter: Interpreter, rate: float, timing: Timing, cascade: Cascade | None
+    ) -> None:
         self.samples: list[Sample] = []
         self.percepts: list[Percept] = []  # of the samples' pictures, as far as they are answered
         self._interpreter, self._timing = interpreter, timing
         self._sampler = Sampler(rate)
-        self._waiting: list[Picture] = []
-        self._threads = ThreadPoolExecutor(BATCHES_AHEAD)
+        self._waiting: list[tuple[Picture, bool]] = []  # and whether it follows a cut
+        self._cascade = cascade
+        self._threads = ThreadPoolExecutor(1 if cascade else BATCHES_AHEAD)
         self._asked: deque[Future[list[Percept]]] = deque()
 
     def push(self, frame: Frame) -> None:
@@ -44,7 +55,7 @@ class ModeStage:
         if sample := self._sampler.push(frame.time, frame.picture(SMALL_PIXELS), busy):
             self.samples.append(sample)
             if sample.picture == known:
-                self._waiting.append(frame.picture(self._interpreter.pixels))
+                self._waiting.append((frame.picture(self._interpreter.pixels), sample.cut))
             full = len(self._waiting) == BATCH or self._sampler.pictures in FIRST_BATCHES
             if full or self._timing != "batched":
                 self._perceive(BATCHES_AHEAD)
@@ -54,19 +65,26 @@ class ModeStage:
         # Other routes take seconds a frame, and a thread with a batch would hold up Ctrl-C.
         quick = self._timing == "batched" and self._interpreter.method.route == "picture"
         if batch and (quick or self._timing == "background"):
-            self._asked.append(self._threads.submit(self._interpreter.perceive, batch))
+            self._asked.append(self._threads.submit(self._answer, batch))
         elif batch:
-            self.percepts += self._interpreter.perceive(batch)
+            self.percepts += self._answer(batch)
         while len(self._asked) > ahead:
             self.percepts += self._asked.popleft().result()
+
+    def _answer(self, batch: list[tuple[Picture, bool]]) -> list[Percept]:
+        pictures, after_cuts = zip(*batch, strict=True)
+        if self._cascade:
+            return self._cascade.perceive(pictures, after_cuts)
+        # A cascade may later ask about the same pictures.
+        return self._interpreter.perceive(pictures, remember=self._timing == "batched")
 
     def finish(self) -> Arrays:
         self._perceive(0)
         times, cuts, rows = map(np.array, zip(*self.samples, strict=True))
         arrays = {"times": times, "cuts": cuts, "rows": rows, "course": self._sampler.course()}
-        if vectors := [p.vector for p in self.percepts if p.vector is not None]:
-            arrays["vectors"] = np.stack(vectors)
-            arrays["layouts"] = np.array([percept.layout for percept in self.percepts])
+        if self.percepts[0].vector is not None:
+            for name, field in PICTURED.items():
+                arrays[name] = np.array([getattr(percept, field) for percept in self.percepts])
         return arrays | {"texts": pack_json([percept.read for percept in self.percepts])}
 
 
@@ -74,7 +92,8 @@ def stuck_in(seen: Arrays) -> list[Stretch]:
     """From a `ModeStage`'s arrays. A route that makes no vectors finds none."""
     if "layouts" not in seen:
         return []
-    pictures = Pictures(seen["vectors"], seen["layouts"])
+    # Estimates are more alike than their pictures, and would pass for the same views.
+    pictures = Pictures(seen["sketches" if seen["estimated"].any() else "vectors"], seen["layouts"])
     return [
         Stretch(start=round(start, 3), end=round(end, 3))
         for start, end in stuck_stretches(pictures, seen["rows"], seen["times"])
@@ -83,9 +102,8 @@ def stuck_in(seen: Arrays) -> list[Stretch]:
 
 def percepts_of(seen: Arrays) -> list[Percept]:
     """From a `ModeStage`'s arrays."""
-    texts = unpack_json(seen["texts"])
-    vectors, layouts = (seen.get(name, [None] * len(texts)) for name in ("vectors", "layouts"))
+    stored = {field: seen[name] for name, field in PICTURED.items() if name in seen}
     return [
-        Percept(vector, text, layout=layout)
-        for vector, text, layout in zip(vectors, texts, layouts, strict=True)
+        Percept(read=text, **{field: rows[number] for field, rows in stored.items()})
+        for number, text in enumerate(unpack_json(seen["texts"]))
     ]

@@ -75,9 +75,9 @@ class Examples:
         others = []
         for time, row in zip(seen.sample_times.tolist(), seen.sample_rows, strict=True):
             if own := stretches.get(_stretch_at(video, time)):
-                vector, layout = seen.pictures.vectors[row], seen.pictures.layouts[row]
-                source = f"{video.path.name} at {clock(time)}"
-                own.append(own[0]._replace(vector=vector, layout=layout, source=source))
+                own.append(
+                    own[0].showing(seen.pictures, row, f"{video.path.name} at {clock(time)}")
+                )
             else:
                 others.append(row)
         corrected = []
@@ -115,10 +115,9 @@ class Examples:
         [seen] = self._interpreter.perceive(
             [frame.picture(self._interpreter.pixels)], remember=True
         )
-        assert seen.vector is not None and seen.layout is not None
         source = f"{video.path.name} at {clock(frame.time)}"
         modes = modes_at(video.spans, time) or []
-        return PictureExample(seen.vector, seen.layout, modes, source, _stretch_at(video, time))
+        return seen.example(modes, source, _stretch_at(video, time))
 
     def _answers(self, videos: Sequence[LabelledVideo]) -> list[PictureExample]:
         answers: list[PictureExample] = []
@@ -148,12 +147,7 @@ class Examples:
             asked, labels, np.array(answer_clock), frames, np.array(frame_clock)
         )
         return answers + [
-            answers[answer]._replace(
-                vector=frames.vectors[frame],
-                layout=frames.layouts[frame],
-                source=sources[frame],
-                inferred=True,
-            )
+            answers[answer].showing(frames, frame, sources[frame])._replace(inferred=True)
             for frame, answer in pairs
         ]
 

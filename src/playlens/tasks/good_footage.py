@@ -139,6 +139,7 @@ class GoodFootage:
                 "false_alarms_per_hour": round(rate.per_hour, 1),
                 "false_alarm_interval": [round(end, 1) for end in rate.interval],
                 "budget": rate.budget,
+                "search": learned.search,
                 "crop": self._options.crop,
                 "ignore": self._options.ignore,
                 "lacks": earlier.header.lacks if earlier else [],

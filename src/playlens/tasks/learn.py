@@ -9,7 +9,7 @@ from playlens.anomalies.default.learning import DefaultLearner
 from playlens.anomalies.normal.model import NormalModel
 from playlens.anomalies.normal.storage import is_normal_model, load_normal, save_normal
 from playlens.anomalies.protocols import Learner
-from playlens.base.errors import PlaylensError, collecting
+from playlens.base.errors import PlaylensError, collecting, import_extra
 from playlens.base.outputs import head, locked, prepare_file, sparing
 from playlens.base.torch_loading import load_torch
 from playlens.base.types import PathLike, Paths, as_paths
@@ -20,6 +20,7 @@ from playlens.tasks.dismiss import with_dismissals
 from playlens.tasks.good_footage import GoodFootage
 
 DETECTORS = ("default", "vae", "vae-paper")
+MOST_TRIES = 1000  # of a search; each takes about a minute
 DECAY = 0.15  # seconds: 0.8 a frame at 30 frames a second
 
 
@@ -28,6 +29,7 @@ class Learning:
     """`false_alarms_per_hour` is what to expect on fresh footage of the same levels, and
     `false_alarm_interval` its 95% interval from training footage that was held out.
 
+    `search` has the settings of a searched VAE, its `score`, and the `fixed_score` that it beat.
     If an input failed, a model that was already there is kept, and `path` is beside it.
     """
 
@@ -38,6 +40,7 @@ class Learning:
     warnings: list[str]
     failures: list[str]
     false_alarm_interval: tuple[float, float] | None = None
+    search: dict[str, float] | None = None
 
 
 def learn(
@@ -50,6 +53,7 @@ def learn(
     decay: float | None = None,
     threshold: str | None = None,
     false_alarms: float | None = None,
+    search: int | None = None,
     reading: ReadOptions | None = None,
 ) -> Learning:
     """Learn what a game normally looks and moves like, from good footage alone.
@@ -61,6 +65,7 @@ def learn(
         decay: For a VAE, the seconds over which frames are averaged.
         threshold: For a VAE, "quantile" or "surrogate".
         false_alarms: The false alarms an hour to set the thresholds for; by default 3.
+        search: For "vae", how many networks and settings to try. It needs the `search` extra.
     """
     output, paths = Path(output), as_paths(recordings)
     reviews = [path for path in paths if path.suffix.lower() == ".json"]
@@ -70,12 +75,18 @@ def learn(
         raise PlaylensError(f"false alarms is {false_alarms}; give 0.01 to 600 an hour")
     if false_alarms and paths == reviews:
         raise PlaylensError("--false-alarms takes effect with footage; add some, or drop it")
+    if search is not None:
+        if detector != "vae" or paths == reviews:
+            raise PlaylensError("--search takes footage and --detector vae; add them, or drop it")
+        if not 2 <= search <= MOST_TRIES:
+            raise PlaylensError(f"search is {search}; give 2 to {MOST_TRIES} networks to try")
+        import_extra("optuna", "search")
     prepare_file(output, "a normal model", lambda path: is_normal_model(head(path)))
     with locked(output):  # from before `extend` is read, since that is often the same file
         model = load_normal(Path(extend)) if extend else None
         options = framing_of(model, reading or ReadOptions())
         if footage := find_recordings([path for path in paths if path not in reviews], failures):
-            learner = _learner(detector, model, seed, decay, threshold, false_alarms)
+            learner = _learner(detector, model, seed, decay, threshold, false_alarms, search)
             good = GoodFootage(learner, options, model, seed)
             good.read(footage, failures)
             model, warnings = good.model(detector), good.warnings
@@ -97,6 +108,7 @@ def learn(
         warnings,
         failures,
         header.false_alarm_interval,
+        header.search,
     )
 
 
@@ -107,6 +119,7 @@ def _learner(
     decay: float | None,
     threshold: str | None,
     false_alarms: float | None,
+    search: int | None,
 ) -> Learner:
     if detector not in DETECTORS:
         raise PlaylensError(f"unknown detector {detector!r}; give one of {', '.join(DETECTORS)}")
@@ -131,4 +144,4 @@ def _learner(
 
     as_in_paper = detector == "vae-paper"
     threshold = threshold or ("surrogate" if as_in_paper else "quantile")
-    return VaeLearner(seed, as_in_paper, decay or DECAY, threshold)
+    return VaeLearner(seed, as_in_paper, decay or DECAY, threshold, search or 0)

@@ -52,7 +52,7 @@ def write_analysis(
     with staged(folder, last=RESULT_FILE) as stage:
         (stage / PREVIEW_FILE).write_bytes(analysis.arrays["preview"]["video"].tobytes())
         if "vectors" in (seen := analysis.arrays.get("modes", {})):
-            kept = {name: seen[name] for name in ("times", "rows", "vectors")}
+            kept = {name: seen[name] for name in ("times", "rows", "vectors", "estimated")}
             (stage / VECTORS_FILE).write_bytes(safetensors.numpy.save(kept, {"format": "1"}))
         looks = _write_evidence(result, playback, normal, reader, stage) if result.anomalies else {}
         if reader and result.anomalies:

@@ -1,6 +1,7 @@
 """`search`: moments in analysed recordings, by a phrase, an example image or words on screen."""
 
 from collections.abc import Iterator, Sequence
+from contextlib import suppress
 from dataclasses import dataclass
 from itertools import islice
 from pathlib import Path
@@ -15,7 +16,8 @@ from playlens.base.arrays import Arrays
 from playlens.base.errors import PlaylensError
 from playlens.base.files import write_file
 from playlens.base.outputs import prepare_file
-from playlens.base.types import LARGE_PIXELS, MEDIUM_PIXELS, Array, PathLike, Picture
+from playlens.base.types import LARGE_PIXELS, MEDIUM_PIXELS, WHOLE_FRAME, Array, PathLike, Picture
+from playlens.footage.contents import content_digest
 from playlens.footage.images import read_image, shrink
 from playlens.footage.listing import IMAGE_SUFFIXES
 from playlens.footage.options import ReadOptions
@@ -25,6 +27,8 @@ from playlens.perception import image_encoders
 from playlens.perception.describers import ScreenReader
 from playlens.perception.loading import Models
 from playlens.perception.protocols import ImageEncoder
+from playlens.pipeline.evidence import Footage
+from playlens.pipeline.mode_stage import BATCH
 from playlens.reporting.contact_sheet import Still, contact_sheet, is_contact_sheet
 from playlens.results.layout import PREVIEW_FILE, VECTORS_FILE
 from playlens.results.result import Result, require_results
@@ -88,7 +92,8 @@ def search(
             matches = matching.by_words(str(query), texts)
         else:
             encoder = _encoder(folder, result, models)
-            matches = _by_look(str(query), example, seen["vectors"].astype(np.float32), encoder)
+            vectors = _without_estimates(seen, folder, result, encoder).astype(np.float32)
+            matches = _by_look(str(query), example, vectors, encoder)
         scores, holds = matches.scores[rows], matches.holds[rows] | weak
         for best, *edges in islice(matching.merged(times, scores, holds), top):
             time, start, end = times[[best, *edges]].round(3).tolist()
@@ -108,6 +113,28 @@ def _embeddings(folder: Path) -> Arrays:
         raise PlaylensError(
             f"{folder / VECTORS_FILE}: is damaged; delete its folder and analyse again"
         ) from error
+
+
+def _without_estimates(seen: Arrays, folder: Path, result: Result, encoder: ImageEncoder) -> Array:
+    """Estimates are good for the taught modes alone, so the first search encodes those pictures."""
+    if not (rows := np.flatnonzero(seen.get("estimated", []))).size:
+        return seen["vectors"]
+    source = Path(result.location)
+    if has_source := source.exists() and content_digest(source) == result.sha256:
+        reader = Reader(source, ReadOptions(**result.settings["reading"]))
+        footage = Footage(reader, reader.area)
+    else:
+        footage = Footage.of_preview(folder / PREVIEW_FILE, WHOLE_FRAME, result.start)
+    times = seen["times"][np.unique(seen["rows"], return_index=True)[1]][rows]
+    frames = footage.frames_at(times.tolist(), "Encoding for search")
+    for batch in np.split(rows, range(BATCH, len(rows), BATCH)):
+        pictures = [frame.picture(MEDIUM_PIXELS) for _, frame in islice(frames, len(batch))]
+        seen["vectors"][batch] = encoder.encode_pictures(pictures, remember=True)
+    if has_source:
+        seen["estimated"][:] = False
+        with suppress(PlaylensError):  # a results folder may be read-only
+            write_file(folder / VECTORS_FILE, safetensors.numpy.save(seen, {"format": "1"}))
+    return seen["vectors"]
 
 
 def _encoder(folder: Path, result: Result, models: Models | None) -> ImageEncoder:

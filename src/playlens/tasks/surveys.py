@@ -46,7 +46,8 @@ class Survey:
 def survey(path: Path, plan: Plan, closely: bool) -> Survey:
     reader = Reader(path, plan.reading)
     is_short = SHORT_RECORDING[0] < (reader.expected_seconds or 0) < SHORT_RECORDING[1]
-    analyser = Analyser(replace(plan, sample_rate=SHORT_RATE if closely and is_short else None))
+    rate = SHORT_RATE if closely and is_short else None
+    analyser = Analyser(replace(plan, modes=None, sample_rate=rate))  # so that none is estimated
     stages = {"modes": analyser.stages["modes"]}
     coverage, arrays = read_through(path, content_digest(path), plan.reading, stages)
     seen = arrays["modes"]

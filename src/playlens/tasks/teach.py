@@ -16,7 +16,7 @@ from playlens.labels.timelines import within_recording
 from playlens.modes.methods import DEFAULT_METHOD
 from playlens.modes.modeset import NONE, ModeSet, load_modes
 from playlens.modes.names import misspellings, split_modes, understood
-from playlens.modes.teaching import PictureExample, with_examples, with_recipe
+from playlens.modes.teaching import with_examples, with_recipe
 from playlens.modes.validation import HeldOut, validate
 from playlens.perception.loading import Models
 from playlens.pipeline.interpreter import Interpreter
@@ -109,10 +109,8 @@ def _teach(
     pictures, texts = [], []
     for item, percept in zip(*perceive_items(interpreter, data.items, failures), strict=True):
         names = split_modes(item.modes)
-        if item.image and percept.vector is not None and percept.layout is not None:
-            pictures.append(
-                PictureExample(percept.vector, percept.layout, names, item.image.name, item.image)
-            )
+        if item.image and percept.vector is not None:
+            pictures.append(percept.example(names, item.image.name, item.image))
         elif item.text:
             texts.append((item.text, names))
     plan = Plan.of(reading=reading, models=models)

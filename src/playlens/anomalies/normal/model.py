@@ -26,6 +26,7 @@ class Header(BaseModel):
     ignore: list[Region]
     false_alarm_interval: tuple[float, float] | None = None
     budget: float | None = None  # false alarms an hour
+    search: dict[str, float] | None = None  # as `Learned` has it
     lacks: list[str] = []  # signals that came after it was learned
 
 

@@ -7,7 +7,6 @@ from typing import ClassVar
 
 import cv2
 import numpy as np
-import torch
 
 from playlens.anomalies.alarms.budget import FalseAlarms
 from playlens.anomalies.alarms.events import find_events
@@ -18,6 +17,8 @@ from playlens.anomalies.protocols import Interruption, Learned
 from playlens.anomalies.signals.signal import Signal
 from playlens.anomalies.vae import network as vae_network
 from playlens.anomalies.vae.network import SIDE, Network
+from playlens.anomalies.vae.search import best_network
+from playlens.base.arrays import prefixed, under
 from playlens.base.streams import Reservoir
 from playlens.base.types import Array, Picture
 
@@ -66,17 +67,13 @@ class VaeDetector:
         return VaeExtractor(self)
 
     def arrays(self) -> dict[str, Array]:
-        weights = {
-            f"vae.{name}": value.numpy() for name, value in self.network.state_dict().items()
-        }
-        return weights | {"decay": np.array([self.decay])}
+        return prefixed("vae", self.network.arrays()) | {"decay": np.array([self.decay])}
 
     @staticmethod
     def from_arrays(
         arrays: Mapping[str, Array], thresholds: Thresholds, columns: Array
     ) -> "VaeDetector":
-        network = Network()
-        network.load_state_dict({n: torch.tensor(arrays[f"vae.{n}"]) for n in network.state_dict()})
+        network = Network.from_arrays(under("vae", arrays))
         return VaeDetector(network, float(arrays["decay"][0]), thresholds)
 
 
@@ -101,8 +98,12 @@ class VaeExtractor(SignalExtractor[Array | None]):
 
 
 class VaeLearner:
-    def __init__(self, seed: int, as_in_paper: bool, decay: float, threshold: str) -> None:
-        self._seed, self._decay, self._threshold = seed, decay, threshold
+    """With `search`, that many networks and settings are tried, and the best is kept."""
+
+    def __init__(
+        self, seed: int, as_in_paper: bool, decay: float, threshold: str, search: int = 0
+    ) -> None:
+        self._seed, self._decay, self._threshold, self._search = seed, decay, threshold, search
         self._recipe = vae_network.PAPER if as_in_paper else vae_network.WORKING
         self._rng = np.random.default_rng(seed)
         self._reservoir = Reservoir(MAX_BLOCKS, self._rng)
@@ -129,7 +130,13 @@ class VaeLearner:
         training, validation, held_out, test = np.split(
             images, [int(s * len(images)) for s in SPLITS]
         )
-        network, _ = vae_network.train(training, validation, self._recipe, self._seed)
+        if self._search:
+            network, found = best_network(training, validation, self._search, self._seed)
+        else:
+            network, found = (
+                vae_network.train(training, validation, self._recipe, self._seed)[0],
+                None,
+            )
         warnings = []
         if network.has_collapsed(validation):
             warnings.append("the VAE collapsed: it draws the same picture whatever it is shown")
@@ -155,5 +162,8 @@ class VaeLearner:
         alarms, _ = find_events(network.errors(test)[:, None], None, thresholds, SIGNALS)
         detector = VaeDetector(network, self._decay, thresholds)
         return Learned(
-            detector, FalseAlarms(len(alarms), len(test) * TICK / 3600), warnings=warnings
+            detector,
+            FalseAlarms(len(alarms), len(test) * TICK / 3600),
+            warnings=warnings,
+            search=found,
         )

@@ -1,19 +1,22 @@
 """The variational autoencoder of Soares and Bulitko, and its training."""
 
 import itertools
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 
 import numpy as np
 import torch
 from torch import Tensor, nn
 
-from playlens.base import progress
+from playlens.base import devices, progress
+from playlens.base.arrays import Arrays
 from playlens.base.types import Array
 
 # The paper gives no sizes. These train in about a minute on a CPU.
 SIDE = 64  # pixels
 CHANNELS = (16, 32, 64, 64)
 LATENT = 32  # dimensions
+LAYERS_A_BLOCK = 4  # of the encoder
 # These are the paper's.
 BATCH = 50  # images
 MAX_EPOCHS = 100
@@ -29,6 +32,8 @@ class Recipe:
     rate_decay: float  # an epoch
     kl_weight: float
     as_in_paper: bool  # N(0, 0.1) weights, one noise value an image, plateau judged by the batch
+    channels: tuple[int, ...] = CHANNELS
+    latent: int = LATENT
 
 
 PAPER = Recipe(rate=1e-4, rate_decay=0.8, kl_weight=1, as_in_paper=True)
@@ -39,12 +44,12 @@ WORKING = Recipe(rate=2e-3, rate_decay=0.9, kl_weight=0.02 / (SIDE * SIDE * 3), 
 class Network(nn.Module):
     """The paper names the kinds of layer but not their sizes; these are ours."""
 
-    def __init__(self) -> None:
+    def __init__(self, channels: Sequence[int] = CHANNELS, latent: int = LATENT) -> None:
         super().__init__()
-        steps = list(itertools.pairwise((3, *CHANNELS)))
-        core = (CHANNELS[-1], SIDE >> len(CHANNELS), SIDE >> len(CHANNELS))
+        steps = list(itertools.pairwise((3, *channels)))
+        core = (channels[-1], SIDE >> len(channels), SIDE >> len(channels))
         down: list[nn.Module] = []
-        up: list[nn.Module] = [nn.Linear(LATENT, int(np.prod(core))), nn.Unflatten(1, core)]
+        up: list[nn.Module] = [nn.Linear(latent, int(np.prod(core))), nn.Unflatten(1, core)]
         for wide, deep in steps:
             down += [
                 nn.Conv2d(wide, deep, 3, padding=1),
@@ -54,8 +59,22 @@ class Network(nn.Module):
             ]
         for wide, deep in reversed(steps):
             up += [nn.BatchNorm2d(deep), nn.ReLU(), nn.ConvTranspose2d(deep, wide, 4, 2, 1)]
-        self.encoder = nn.Sequential(*down, nn.Flatten(), nn.Linear(int(np.prod(core)), 2 * LATENT))
+        self.encoder = nn.Sequential(*down, nn.Flatten(), nn.Linear(int(np.prod(core)), 2 * latent))
         self.decoder = nn.Sequential(*up, nn.Sigmoid())
+
+    def arrays(self) -> Arrays:
+        return {name: value.cpu().numpy() for name, value in self.state_dict().items()}
+
+    @staticmethod
+    def from_arrays(arrays: Mapping[str, Array]) -> "Network":
+        """The weights' shapes give the network's."""
+        layers = (arrays.get(f"encoder.{n}.weight") for n in itertools.count(0, LAYERS_A_BLOCK))
+        kernels = itertools.takewhile(lambda own: own is not None, layers)
+        network = Network(
+            [np.shape(own)[0] for own in kernels], arrays["decoder.0.weight"].shape[1]
+        )
+        network.load_state_dict({name: torch.tensor(arrays[name]) for name in network.state_dict()})
+        return network
 
     def forward(self, images: Tensor, noise: Tensor | float = 0.0) -> tuple[Tensor, Tensor]:
         """The squared error of each pixel, and each image's KL divergence."""
@@ -69,8 +88,9 @@ class Network(nn.Module):
         """`forward` without noise, on uint8 images of shape (count, SIDE, SIDE, 3)."""
         self.eval()
         with torch.inference_mode():
-            parts = [self(as_tensor(images[i : i + BATCH])) for i in range(0, len(images), BATCH)]
-        return torch.cat([p[0] for p in parts]).numpy(), torch.cat([p[1] for p in parts]).numpy()
+            parts = [self(self.taken(images[i : i + BATCH])) for i in range(0, len(images), BATCH)]
+        errors, divergences = (torch.cat(own).cpu().numpy() for own in zip(*parts, strict=True))
+        return errors, divergences
 
     def errors(self, images: Array) -> Array:
         parts = [self.judge(images[i : i + BATCH])[0] for i in range(0, len(images), BATCH)]
@@ -79,9 +99,8 @@ class Network(nn.Module):
     def has_collapsed(self, images: Array) -> bool:
         return bool(self.judge(images[: 4 * BATCH])[1].mean() < COLLAPSED_NATS)
 
-
-def as_tensor(images: Array) -> Tensor:
-    return torch.tensor(images).permute(0, 3, 1, 2) / 255
+    def taken(self, images: Array) -> Tensor:
+        return torch.tensor(images).to(next(self.parameters()).device).permute(0, 3, 1, 2) / 255
 
 
 def is_overfitting(epoch_errors: list[float]) -> bool:
@@ -99,12 +118,14 @@ def train(images: Array, validation: Array, recipe: Recipe, seed: int) -> tuple[
     """The trained network, and the rule that stopped the training."""
     with torch.random.fork_rng(devices=[]):
         torch.manual_seed(seed)
-        network = Network()
+        network = Network(recipe.channels, recipe.latent)
         for layer in network.modules() if recipe.as_in_paper else ():
             if isinstance(layer, nn.Conv2d | nn.ConvTranspose2d | nn.Linear):
                 for parameter in layer.parameters():
                     nn.init.normal_(parameter, 0, 0.1)
-        return network, _fit(network, images, validation, recipe)
+        with devices.turn():
+            rule = _fit(network.to(devices.device()), images, validation, recipe)
+        return network.cpu(), rule
 
 
 def _fit(network: Network, images: Array, validation: Array, recipe: Recipe) -> str:
@@ -116,8 +137,10 @@ def _fit(network: Network, images: Array, validation: Array, recipe: Recipe) -> 
     for _ in progress.track(range(MAX_EPOCHS), "Training the VAE"):
         for batch in torch.randperm(len(images)).split(BATCH):
             network.train()
-            noise = torch.randn(len(batch), 1 if recipe.as_in_paper else LATENT)
-            error, divergence = network(as_tensor(images[batch.numpy()]), noise)
+            noise = torch.randn(len(batch), 1 if recipe.as_in_paper else recipe.latent)
+            error, divergence = network(
+                network.taken(images[batch.numpy()]), noise.to(devices.device())
+            )
             optimiser.zero_grad()
             (error.mean() + recipe.kl_weight * divergence.mean()).backward()
             optimiser.step()

@@ -1,0 +1,56 @@
+"""Estimates of the image model's vectors from sketches, for pictures of a taught game."""
+
+import numpy as np
+from scipy.linalg import solve
+
+from playlens.base.types import Array, unit
+
+MOST_TAUGHT, MOST_RECENT = 400, 100  # pictures; each estimate solves a system of that size
+PENALTY = 0.1  # of the ridge regression, for sketches scaled to a spread of 1
+# Of a sketch's length. Other levels of a game mostly lie within this of an example, and most
+# screens that were never taught beyond it.
+FAMILIAR = 0.26
+BERTH = 1.1  # times as far as the nearest picture, that the nearest correction must be
+
+
+class Apprentice:
+    """It learns from the taught pictures, and from the latest that the image model was asked about.
+
+    `delicate` marks taught pictures beside which only the real vector will do: corrections.
+    """
+
+    def __init__(self, sketches: Array, vectors: Array, delicate: Array) -> None:
+        rows = np.unique(np.linspace(0, len(vectors) - 1, MOST_TAUGHT).round().astype(int))
+        self._taught, self._delicate = len(rows), sketches[delicate].astype(np.float32)
+        self._sketches, self._vectors = sketches[rows].astype(np.float32), vectors[rows]
+
+    def learn(self, sketches: Array, vectors: Array) -> None:
+        self._sketches, self._vectors = (
+            np.concatenate(
+                [old[: self._taught], np.vstack([old[self._taught :], new])[-MOST_RECENT:]]
+            )
+            for old, new in ((self._sketches, sketches), (self._vectors, vectors))
+        )
+
+    def knows(self, sketches: Array) -> Array:
+        """Whether each is like a picture that it learned from, and nearest to no delicate one."""
+        nearest, delicate = (_distances(sketches, own) for own in (self._sketches, self._delicate))
+        return (nearest < FAMILIAR * np.linalg.norm(sketches, axis=1)) & (
+            BERTH * nearest < delicate
+        )
+
+    def estimate(self, sketches: Array) -> Array:
+        middle, spread = self._sketches.mean(axis=0), self._sketches.std(axis=0)
+        scale = spread + 0.2 * spread.mean() + 1e-6
+        known, asked = (self._sketches - middle) / scale, (sketches - middle) / scale
+        likeness = known @ known.T
+        penalty = PENALTY * max(likeness.diagonal().mean(), 1) * np.eye(len(known))
+        shares = solve(likeness + penalty, known @ asked.T, assume_a="pos").T
+        usual = self._vectors.mean(axis=0)
+        return unit(usual + shares @ (self._vectors - usual))
+
+
+def _distances(sketches: Array, others: Array) -> Array:
+    points = sketches.astype(np.float32)
+    squares = (points**2).sum(axis=1)[:, None] - 2 * points @ others.T + (others**2).sum(axis=1)
+    return np.asarray(np.sqrt(squares.clip(0).min(axis=1, initial=np.inf)))
