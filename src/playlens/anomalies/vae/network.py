@@ -68,11 +68,9 @@ class Network(nn.Module):
     @staticmethod
     def from_arrays(arrays: Mapping[str, Array]) -> "Network":
         """The weights' shapes give the network's."""
-        layers = (arrays.get(f"encoder.{n}.weight") for n in itertools.count(0, LAYERS_A_BLOCK))
-        kernels = itertools.takewhile(lambda own: own is not None, layers)
-        network = Network(
-            [np.shape(own)[0] for own in kernels], arrays["decoder.0.weight"].shape[1]
-        )
+        names = (f"encoder.{n}.weight" for n in itertools.count(0, LAYERS_A_BLOCK))
+        kernels = [arrays[name] for name in itertools.takewhile(arrays.__contains__, names)]
+        network = Network([len(own) for own in kernels], arrays["decoder.0.weight"].shape[1])
         network.load_state_dict({name: torch.tensor(arrays[name]) for name in network.state_dict()})
         return network
 
