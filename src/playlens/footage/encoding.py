@@ -1,6 +1,7 @@
 """Writing H.264 that any browser plays."""
 
 import io
+from collections.abc import Sequence
 from fractions import Fraction
 
 import av
@@ -46,3 +47,18 @@ class VideoWriter:
         self._container.mux(self._stream.encode())
         self._container.close()
         return self._buffer.getvalue()
+
+
+def concatenated(videos: Sequence[bytes], offsets: Sequence[float]) -> bytes:
+    """Videos from like writers, one after the other, each with its times moved on by seconds."""
+    buffer, stream, last = io.BytesIO(), None, -1
+    with av.open(buffer, "w", "mp4") as output:
+        for video, offset in zip(videos, offsets, strict=True):
+            with av.open(io.BytesIO(video), "r") as source:
+                stream = stream or output.add_stream_from_template(source.streams.video[0])
+                for packet in (own for own in source.demux() if own.pts is not None):
+                    shown = (packet.pts or 0) + round(offset / (packet.time_base or 1))
+                    packet.pts = packet.dts = last = max(shown, last + 1)  # there are no B-frames
+                    packet.stream = stream
+                    output.mux(packet)
+    return buffer.getvalue()

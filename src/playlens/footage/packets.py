@@ -5,6 +5,7 @@ from pathlib import Path
 from typing import BinaryIO
 
 import av
+from av.codec.hwaccel import HWAccel
 from av.container import InputContainer
 from av.stream import Disposition
 
@@ -25,11 +26,13 @@ MAX_READ_ERRORS = 100  # a demuxer that fails this often is stuck, and would nev
 TEXT_CODECS = {"ansi", "bintext", "xbin", "idf"}  # FFmpeg would play a text file as a video
 
 
-def open_container(content: Path | BinaryIO) -> InputContainer:
+def open_container(content: Path | BinaryIO, decoder: HWAccel | None = None) -> InputContainer:
     # An absolute path can't be taken for a URL, and a playlist may name only files.
     options = {"protocol_whitelist": "file", "pattern_type": "none"}
     source = content.absolute() if isinstance(content, Path) else content
-    return av.open(source, "r", container_options=options, metadata_errors="ignore")
+    return av.open(
+        source, "r", container_options=options, metadata_errors="ignore", hwaccel=decoder
+    )
 
 
 def main_stream(container: InputContainer, source: object) -> av.VideoStream:

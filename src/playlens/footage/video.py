@@ -7,13 +7,16 @@ from pathlib import Path
 from typing import BinaryIO
 
 import av
+from av.codec.hwaccel import HWAccel
 from av.container import InputContainer
 from av.video.frame import PictureType
 
 from playlens.base.errors import PlaylensError, first_line
 from playlens.base.files import reading
+from playlens.base.threads import cores
 from playlens.base.times import clock
 from playlens.base.types import LARGE_PIXELS, Picture
+from playlens.footage import hardware
 from playlens.footage.filters import Converter, Timed, deinterlaced
 from playlens.footage.options import LONGEST_RECORDING, SLOWEST_RATE, Shortcuts, check_size
 from playlens.footage.packets import CUT_SHORT, DAMAGED, Packets, open_container
@@ -27,6 +30,7 @@ from playlens.footage.timeline import (
 )
 
 RUN_UP = 0.5  # seconds before a start from which every frame is decoded; covers any reordering
+MOST_THREADS = 16  # FFmpeg's own limit; like it, we give it one more than there are cores
 SEEK_TRIES = 3  # a second try passes a hole, and a third a key frame right before it
 LEAST_STEP = 1e-4  # seconds between two frames with one timestamp, so that times always rise
 # In other containers a frame's time may follow from a count, so no frame may be skipped.
@@ -60,16 +64,18 @@ class Video:
             if first is None:
                 raise PlaylensError(f"{path}: no frame can be decoded; export the recording again")
             self.seekable &= first.pts is not None
+            self._codec = stream.codec_context.name
+            self._is_large = first.width * first.height >= LARGE_PIXELS
             self._origin = _seconds(first.best_effort_timestamp, stream) or 0.0
             self.converter = Converter(first, float(stream.sample_aspect_ratio or 1))
 
     def _content(self) -> Path | BinaryIO:
         return self.path
 
-    def _open(self) -> InputContainer:
+    def _open(self, decoder: HWAccel | None = None) -> InputContainer:
         content = self._content()
         try:
-            return open_container(content)
+            return open_container(content, decoder)
         except av.FFmpegError as error:
             raise self._unreadable(error) from error
 
@@ -102,11 +108,29 @@ class Video:
 
     def frames(self, start: float, shortcuts: Shortcuts) -> Iterator[Timed]:
         """From the frame that is on screen at `start`, or from somewhat before it."""
+        latest = -math.inf
+        worthwhile = shortcuts.rough and self._is_large and self.seekable
+        if worthwhile and (decoder := hardware.decoder_for(self._codec)):
+            with contextlib.suppress(PlaylensError):
+                for time, frame in self._frames(start, shortcuts, decoder):
+                    if self.problems:
+                        break
+                    yield (latest := time), frame
+                if not self.problems:
+                    return
+        # Only the processor can tell a damaged file from a device that gave up.
+        frames = self._frames(max(start, latest), shortcuts, None)
+        yield from (timed for timed in frames if timed[0] > latest)
+
+    def _frames(
+        self, start: float, shortcuts: Shortcuts, decoder: HWAccel | None
+    ) -> Iterator[Timed]:
         target = self._seek_target(self._origin + start) if start and self.seekable else None
-        with self._open() as container:
+        with self._open(decoder) as container:
             stream = main_stream(container, self.path)
             stream.thread_type = "AUTO"
-            if shortcuts.rough and stream.width * stream.height >= LARGE_PIXELS:
+            stream.thread_count = 1 if decoder else min(cores() + 1, MOST_THREADS)
+            if shortcuts.rough and self._is_large:
                 stream.codec_context.options = {"skip_loop_filter": "noref"}
             if target is not None:
                 _seek(container, stream, target)

@@ -4,6 +4,7 @@ import warnings
 from typing import NamedTuple
 
 import numpy as np
+from threadpoolctl import threadpool_limits
 
 from playlens.base.types import Array
 from playlens.modes.head import SAME_PICTURE, SAME_SCENE
@@ -48,7 +49,8 @@ def covering(pictures: Pictures, seconds: Array, unrest: Array, count: int) -> l
         return []
     rows = np.linspace(0, len(pictures) - 1, min(len(pictures), MOST_CLUSTERED)).astype(int)
     points = pictures[rows].points()
-    with warnings.catch_warnings(action="ignore", category=ConvergenceWarning):  # of duplicates
+    duplicates = warnings.catch_warnings(action="ignore", category=ConvergenceWarning)
+    with duplicates, threadpool_limits(1):  # scikit-learn's own threads are OpenMP's
         clusters = KMeans(min(count, len(rows)), n_init=1, random_state=0)
         clusters.fit(points, sample_weight=seconds[rows])
     offsets = np.linalg.norm(points - clusters.cluster_centers_[clusters.labels_], axis=1)

@@ -2,7 +2,7 @@
 
 import json
 import math
-from collections.abc import Mapping, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from contextlib import ExitStack
 from dataclasses import asdict, dataclass, replace
 from functools import partial
@@ -20,10 +20,12 @@ from playlens.base import cache
 from playlens.base.arrays import Arrays
 from playlens.base.errors import PlaylensError
 from playlens.base.files import VERSION
+from playlens.base.threads import single_threaded
 from playlens.base.types import Span
 from playlens.footage.discovery import content_digest
 from playlens.footage.frames import Source
 from playlens.footage.options import ReadOptions
+from playlens.footage.reader import Reader
 from playlens.labels.subtitles import find_subtitles, read_subtitles
 from playlens.modes import segments
 from playlens.modes.modeset import Taught, load_modes
@@ -32,11 +34,12 @@ from playlens.pipeline.baseline import Counterpart, Replay, baseline_settings, r
 from playlens.pipeline.cascade import Cascade, can_estimate
 from playlens.pipeline.core import Coverage, StageSpec
 from playlens.pipeline.interpreter import Interpreter
-from playlens.pipeline.mode_stage import ModeStage, Timing, stuck_in
+from playlens.pipeline.mode_stage import ModeStage, Timing, join_modes, stuck_in
+from playlens.pipeline.parts import Part, joined, parts_of
 from playlens.pipeline.plan import Plan
 from playlens.pipeline.recording import read_through
 from playlens.pipeline.registration import Registration, register
-from playlens.pipeline.stages import CHECKS, SignalStage
+from playlens.pipeline.stages import CHECKS, SignalStage, join_signals
 from playlens.results.result import Result
 
 # Samples a second.
@@ -45,6 +48,16 @@ SLOW_ROUTE_RATES = {"caption": 0.2, "ocr": 0.5}  # these cost seconds a frame
 LIVE_SAMPLE_RATE = 2.0  # an agent can't wait for hindsight
 # A short clip is sampled more densely: that takes little longer than loading the model.
 FEWEST_SAMPLES, DENSEST_RATE = 16, 2
+
+Read = tuple[Coverage, dict[str, Arrays]]
+
+
+@dataclass(frozen=True)
+class Helpers:
+    """Processes that share a recording. `read` has each of them call `Analyser.read_part`."""
+
+    count: int
+    read: Callable[[Registration, Sequence[Part]], list[Read | BaseException]]
 
 
 @dataclass(frozen=True)
@@ -84,10 +97,12 @@ class Analyser:
             taught = can_estimate(self.interpreter) if timing == "batched" else None
             opener = partial(self._mode_stage, self.interpreter, taught)
             asker = taught and self.interpreter.mode_set.definition()
-            self.stages["modes"] = StageSpec((self._perception, asker), opener)
+            self.stages["modes"] = StageSpec((self._perception, asker), opener, join=join_modes)
         if normal := self.normal:
             signals = partial(SignalStage, normal)
-            self.stages["signals"] = StageSpec(normal.checksum, signals, normal.header.rate)
+            self.stages["signals"] = StageSpec(
+                normal.checksum, signals, normal.header.rate, join_signals, heavy=True
+            )
         if plan.finds_anomalies:
             self.stages["checks"] = CHECKS
 
@@ -137,32 +152,51 @@ class Analyser:
         return dict(json.loads(json.dumps(settings, default=str)))
 
     def run(
-        self, path: Path, settings: dict[str, Any], extra: Mapping[str, StageSpec] = {}
+        self,
+        path: Path,
+        settings: dict[str, Any],
+        extra: Mapping[str, StageSpec] = {},
+        helpers: Helpers | None = None,
     ) -> Analysis:
         """Analyse a file, with any `extra` stages in the same pass."""
         subtitles = settings.get("subtitles")
         cues = read_subtitles(Path(subtitles["path"])) if subtitles else []
         if self.interpreter and self.interpreter.method.route == "supplied" and not cues:
             raise PlaylensError(f"{path}: has no captions; put {path.stem}.srt or .vtt beside it")
-        digest, stages = settings["input"]["sha256"], {**extra, **self.stages}
         fit = (
             register(path, self.options, self.normal) if self.normal else Registration(self.options)
         )
-        if self.normal and fit.curve is not None:
-            opener = partial(SignalStage, self.normal, curve=fit.curve)
-            own = self.normal.checksum, fit.curve.tobytes()
-            stages["signals"] = replace(stages["signals"], settings=own, open=opener)
+        stages = self._stages_for(fit, extra)
         with ExitStack() as stack:
+            stack.enter_context(single_threaded())
             replay = None
             if self.plan.baselines:
                 replay = stack.enter_context(replaying(self.plan.match_of(path), fit.options))
                 stages["replay"] = replay.stage
-            coverage, arrays = read_through(path, digest, fit.options, stages)
+            coverage, arrays = _in_parts(path, fit, stages, helpers) or read_through(
+                path, settings["input"]["sha256"], fit.options, stages
+            )
             if replay:
                 replay.compare(self.plan.sensitivity, coverage.duration)
             analysis = self.conclude(str(path), settings, coverage, arrays, cues, replay)
         analysis.result.warnings.extend(fit.notes)
         return replace(analysis, options=fit.options)
+
+    def _stages_for(
+        self, fit: Registration, extra: Mapping[str, StageSpec]
+    ) -> dict[str, StageSpec]:
+        stages = {**extra, **self.stages}
+        if self.normal and fit.curve is not None:
+            opener = partial(SignalStage, self.normal, curve=fit.curve)
+            own = self.normal.checksum, fit.curve.tobytes()
+            stages["signals"] = replace(stages["signals"], settings=own, open=opener)
+        return stages
+
+    def read_part(
+        self, path: Path, digest: str, fit: Registration, part: Part, extra: Mapping[str, StageSpec]
+    ) -> Read:
+        stages = part.specs(self._stages_for(fit, extra))
+        return read_through(path, digest, part.options(fit.options), stages)
 
     def find(
         self, signals: Arrays, seen: Sequence[episodes.Episode], replay: Replay | None = None
@@ -212,3 +246,14 @@ class Analyser:
         )
         counterparts = replay.counterparts(anomalies or []) if replay else []
         return Analysis(result, coverage, detection, arrays, self.options, counterparts)
+
+
+def _in_parts(
+    path: Path, fit: Registration, stages: Mapping[str, StageSpec], helpers: Helpers | None
+) -> Read | None:
+    """None if it is better read in one pass, which also tells what is wrong with it."""
+    if not (helpers and all(spec.join for spec in stages.values())):
+        return None
+    parts = parts_of(Reader(path, fit.options), helpers.count)
+    read = [own for own in helpers.read(fit, parts) if isinstance(own, tuple) and not own[0].damage]
+    return joined(parts, read, stages) if len(read) == len(parts) > 0 else None

@@ -1,6 +1,6 @@
 """The one way for a frame, whether it comes from a file, a capture or a caller."""
 
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, replace
 from typing import Protocol
 
@@ -24,11 +24,16 @@ class StageSpec:
     Attributes:
         settings: All that its arrays depend on, besides the frames.
         needed_rate: The frames a second that it must see; 0 if any sample of them will do.
+        join: Makes one recording's arrays from those of its parts, given the seconds at which
+            each part starts, and those from which it was read. None if it can't be split.
+        heavy: It takes as long as all the rest, and looks at the small picture alone.
     """
 
     settings: object
     open: Callable[[Source], Stage]
     needed_rate: float = 0
+    join: Callable[[Sequence[Arrays], Sequence[float], Sequence[float]], Arrays] | None = None
+    heavy: bool = False
 
 
 @dataclass(frozen=True)

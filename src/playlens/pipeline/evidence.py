@@ -28,6 +28,33 @@ MARK = (255, 214, 0)
 NearestNormal = Callable[[Picture], bytes]
 
 
+class Clip:
+    """Some seconds around an anomaly, which are written to `path` once they have gone by."""
+
+    def __init__(self, anomaly: Anomaly, path: Path, rate: float) -> None:
+        self.start = max(0, anomaly.start - LEAD, anomaly.peak + LEAD - LONGEST_CLIP)
+        self.end = min(anomaly.end + LEAD, self.start + LONGEST_CLIP)
+        self._path, self._rate, self._done = path, min(rate, 60), False
+        self._writer: VideoWriter | None = None
+
+    def offer(self, frame: Frame, before: Frame | None) -> None:
+        if self._done or frame.time < self.start:
+            return
+        if not self._writer:
+            self._writer = VideoWriter(self._rate, quality=27)
+            if frame.time > self.start:  # the one that was on screen then
+                self._writer.write(0, (before or frame).picture(MEDIUM_PIXELS))
+        elif frame.time >= self.end:
+            self.finish()
+            return
+        self._writer.write(frame.time - self.start, frame.picture(MEDIUM_PIXELS))
+
+    def finish(self) -> None:
+        if self._writer:
+            self._path.write_bytes(self._writer.finish())
+        self._writer, self._done = None, True
+
+
 @dataclass(frozen=True)
 class Footage:
     """A recording, or the preview that stands in for it.
@@ -45,27 +72,40 @@ class Footage:
     def of_preview(path: Path, area: Region, start: float) -> "Footage":
         return Footage(Reader(path, ReadOptions(crop=WHOLE_FRAME)), area, start)
 
-    def frames_at(self, times: Iterable[float], doing: str) -> Iterator[tuple[float, Frame]]:
-        """The frame that is on screen at each time, in order."""
+    def frames_at(
+        self, times: Iterable[float], doing: str, clips: Sequence[Clip] = ()
+    ) -> Iterator[tuple[float, Frame]]:
+        """The frame that is on screen at each time, in order. The same pass cuts the `clips`."""
+        waiting = sorted(set(times), reverse=True)
         passes: list[list[float]] = []
-        for time in sorted(set(times)):
-            if not passes or (self.reader.seekable and time - passes[-1][-1] > WORTH_A_SEEK):
-                passes.append([])
-            passes[-1].append(time)
-        for wanted in progress.track(passes, doing):
-            first, last = (max(0, time - self.start) for time in (wanted[0], wanted[-1]))
-            waiting, shown = wanted[::-1], None
-            for frame in self.reader.between(first, last + 1 / self.reader.rate):
+        for first, last in sorted([*((t, t) for t in waiting), *((c.start, c.end) for c in clips)]):
+            if not passes or (self.reader.seekable and first - passes[-1][1] > WORTH_A_SEEK):
+                passes.append([first, last])
+            passes[-1][1] = max(passes[-1][1], last)
+        for first, last in progress.track(passes, doing):
+            own, shown = [clip for clip in clips if first <= clip.start <= last], None
+            begin, end = (max(0, time - self.start) for time in (first, last))
+            for frame in self.reader.between(begin, end + 1 / self.reader.rate):
                 # A result's times are rounded to a millisecond.
-                while shown and waiting and waiting[-1] - self.start < frame.time - 1e-3:
+                due = min(last, self.start + frame.time - 1e-3)
+                while shown and waiting and waiting[-1] < due:
                     yield waiting.pop(), shown
+                for clip in own:
+                    clip.offer(frame, shown)
                 shown = frame
-            while shown and waiting:
-                yield waiting.pop(), shown
+            for clip in own:
+                clip.finish()
+            while waiting and waiting[-1] <= last:
+                time = waiting.pop()
+                if shown:
+                    yield time, shown
 
 
 def looks_in(
-    footage: Footage, result: Result, at_peak: Callable[[int, Frame], None] | None = None
+    footage: Footage,
+    result: Result,
+    at_peak: Callable[[int, Frame], None] | None = None,
+    clips: Sequence[Clip] = (),
 ) -> dict[str, Look]:
     """By the anomalies' ids. `at_peak` is given each one's rank and its plainest frame."""
     anomalies = dict(enumerate(result.anomalies or [], start=1))
@@ -76,7 +116,7 @@ def looks_in(
         for time in own:
             users[time].append(rank)
     looks, seen = {}, defaultdict[int, dict[float, Picture]](dict)
-    for time, frame in footage.frames_at(users, "Keeping evidence"):
+    for time, frame in footage.frames_at(users, "Keeping evidence", clips):
         for rank in users[time]:
             anomaly = anomalies[rank]
             if at_peak and time == anomaly.peak:
@@ -90,10 +130,10 @@ def looks_in(
     return looks
 
 
-def write_stills(
-    footage: Footage, result: Result, nearest_normal: NearestNormal | None, folder: Path
+def write_evidence(
+    footage: Footage, result: Result, nearest_normal: NearestNormal | None, folder: Path, cut: bool
 ) -> dict[str, Look]:
-    """Those that `folder` lacks. The same pass gives the looks."""
+    """The stills that `folder` lacks, and with `cut` the clips. The same pass gives the looks."""
 
     def write(rank: int, frame: Frame) -> None:
         names, region = evidence_files(rank), (result.anomalies or [])[rank - 1].region
@@ -103,39 +143,11 @@ def write_stills(
             if nearest_normal:
                 write_file(folder / names["normal"], nearest_normal(picture))
 
-    return looks_in(footage, result, write)
-
-
-@dataclass
-class _Clip:
-    rank: int
-    start: float
-    end: float
-    writer: VideoWriter | None = None
-
-    def add(self, frame: Frame, rate: float) -> None:
-        self.writer = self.writer or VideoWriter(min(rate, 60), quality=27)
-        self.writer.write(frame.time - self.start, frame.picture(MEDIUM_PIXELS))
-
-
-def write_clips(reader: Reader, anomalies: Sequence[Anomaly], folder: Path) -> None:
-    clips = []
-    for rank, anomaly in enumerate(anomalies[:MAX_CLIPS], start=1):
-        start = max(0, anomaly.start - LEAD, anomaly.peak + LEAD - LONGEST_CLIP)
-        clips.append(_Clip(rank, start, min(anomaly.end + LEAD, start + LONGEST_CLIP)))
-    passes = [[clip] for clip in clips] if reader.seekable else [clips]
-    for waiting in progress.track(passes, "Cutting clips"):
-        held = None
-        for frame in reader.between(min(c.start for c in waiting), max(c.end for c in waiting)):
-            for clip in waiting:
-                if frame.time >= clip.start and (frame.time < clip.end or not clip.writer):
-                    if not clip.writer and held:  # the frame that was on screen at the start
-                        clip.add(Frame(clip.start, held.picture), reader.rate)
-                    clip.add(frame, reader.rate)
-            held = frame
-        for clip in waiting:
-            if clip.writer:
-                (folder / evidence_files(clip.rank)["clip"]).write_bytes(clip.writer.finish())
+    clips = [
+        Clip(anomaly, folder / evidence_files(rank)["clip"], footage.reader.rate)
+        for rank, anomaly in enumerate((result.anomalies or [])[: MAX_CLIPS * cut], start=1)
+    ]
+    return looks_in(footage, result, write, clips)
 
 
 def _marked(picture: Picture, region: Region | None, area: Region) -> bytes:

@@ -1,6 +1,7 @@
 """The stage that shows some of the frames to the mode model."""
 
 from collections import deque
+from collections.abc import Sequence
 from concurrent.futures import Future, ThreadPoolExecutor
 from typing import Literal
 
@@ -86,6 +87,19 @@ class ModeStage:
             for name, field in PICTURED.items():
                 arrays[name] = np.array([getattr(percept, field) for percept in self.percepts])
         return arrays | {"texts": pack_json([percept.read for percept in self.percepts])}
+
+
+def join_modes(parts: Sequence[Arrays], *_: Sequence[float]) -> Arrays:
+    texts: list[str] = []
+    shifted: list[Arrays] = []
+    for own in parts:
+        samples = sum(len(earlier["times"]) for earlier in shifted)
+        shifted.append(
+            own | {"rows": own["rows"] + len(texts), "course": own["course"] + (0, samples)}
+        )
+        texts += unpack_json(own["texts"])
+    whole = {name: np.concatenate([own[name] for own in shifted]) for name in parts[0]}
+    return whole | {"texts": pack_json(texts)}
 
 
 def stuck_in(seen: Arrays) -> list[Stretch]:

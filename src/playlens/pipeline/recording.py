@@ -13,6 +13,7 @@ from playlens.base.threads import single_threaded
 from playlens.base.types import Region
 from playlens.footage.options import ReadOptions
 from playlens.footage.reader import Reader
+from playlens.pipeline.aside import beside_reader
 from playlens.pipeline.core import Coverage, Pipeline, StageSpec
 
 
@@ -28,7 +29,7 @@ def read_through(
     }
     if missing := {name: spec for name, spec in specs.items() if name not in found}:
         reader = Reader(path, options)
-        pipeline = Pipeline(reader, missing)
+        pipeline = Pipeline(reader, {name: beside_reader(own) for name, own in missing.items()})
         sparse = not any(spec.needed_rate for spec in missing.values())
         with single_threaded():
             for frame in reader.frames("Analysing", sparse):

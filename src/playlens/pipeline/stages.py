@@ -1,16 +1,21 @@
 """The stages that work on the small picture: a normal model's signals, the checks, the preview."""
 
+import itertools
+import sys
+from collections.abc import Sequence
+
 import cv2
 import numpy as np
 
 from playlens.anomalies.checks import episodes
+from playlens.anomalies.grid import TICK
 from playlens.anomalies.normal.model import NormalModel
 from playlens.anomalies.normal.scorer import Scorer
 from playlens.anomalies.rates import MAX_RATE, pacing
 from playlens.base.arrays import Arrays
 from playlens.base.streams import Pacer
 from playlens.base.types import SMALL_PIXELS, Array, Region
-from playlens.footage.encoding import VideoWriter
+from playlens.footage.encoding import VideoWriter, concatenated
 from playlens.footage.frames import Frame, Source
 from playlens.pipeline.core import StageSpec
 
@@ -43,6 +48,21 @@ class SignalStage:
         return self.scorer.signals(final=True)
 
 
+def join_signals(parts: Sequence[Arrays], starts: Sequence[float], _: Sequence[float]) -> Arrays:
+    origin, pieces = parts[0]["start"], []
+    edges = [0, *(round((start - origin[0]) / TICK) for start in starts[1:]), sys.maxsize]
+    for own, (first, last) in zip(parts, itertools.pairwise(edges), strict=True):
+        offset = round((own["start"][0] - origin[0]) / TICK)
+        matches = own["matches"] + (offset, 0)
+        pieces.append(
+            {name: own[name][first - offset : last - offset] for name in ("values", "boxes")}
+            | {"matches": matches[(first <= matches[:, 0]) & (matches[:, 0] < last)]}
+        )
+    return {name: np.concatenate([own[name] for own in pieces]) for name in pieces[0]} | {
+        "start": origin
+    }
+
+
 class CheckStage:
     def __init__(self, source: Source) -> None:
         self.finder = episodes.EpisodeFinder()
@@ -61,6 +81,10 @@ class CheckStage:
         return episodes.to_arrays(self.episodes())
 
 
+def join_checks(parts: Sequence[Arrays], starts: Sequence[float], _: Sequence[float]) -> Arrays:
+    return episodes.to_arrays(episodes.joined(list(map(episodes.from_arrays, parts)), starts))
+
+
 class PreviewStage:
     """Uses the frames that the analysis has already scaled, so it costs next to nothing."""
 
@@ -77,5 +101,12 @@ class PreviewStage:
         return {"video": np.frombuffer(self._writer.finish(), np.uint8)}
 
 
-CHECKS = StageSpec(None, CheckStage, CHECK_RATE)
-PREVIEW = StageSpec(None, PreviewStage)
+def join_previews(parts: Sequence[Arrays], _: Sequence[float], origins: Sequence[float]) -> Arrays:
+    video = concatenated(
+        [own["video"].tobytes() for own in parts], np.subtract(origins, origins[0]).tolist()
+    )
+    return {"video": np.frombuffer(video, np.uint8)}
+
+
+CHECKS = StageSpec(None, CheckStage, CHECK_RATE, join_checks)
+PREVIEW = StageSpec(None, PreviewStage, join=join_previews)

@@ -2,8 +2,9 @@
 
 import contextlib
 import uuid
+from collections.abc import Sequence
 from dataclasses import dataclass, field, replace
-from functools import lru_cache
+from functools import lru_cache, partial
 from pathlib import Path
 
 from playlens.base.errors import PlaylensError, first_line
@@ -13,8 +14,10 @@ from playlens.footage.options import ReadOptions
 from playlens.footage.reader import Reader
 from playlens.modes.methods import DEFAULT_METHOD
 from playlens.perception.loading import Models
-from playlens.pipeline.analyser import Analyser
+from playlens.pipeline.analyser import Analyser, Helpers, Read
+from playlens.pipeline.parts import Part
 from playlens.pipeline.plan import Plan
+from playlens.pipeline.registration import Registration
 from playlens.pipeline.stages import PREVIEW
 from playlens.results.layout import INDEX_FILE, REPORT_FILE
 from playlens.results.result import Result, load_result
@@ -24,6 +27,8 @@ from playlens.tasks.overview import finish_run, owning, write_unfinished
 from playlens.tasks.result_files import ALWAYS_WRITTEN, write_analysis
 from playlens.tasks.result_folders import result_folders
 from playlens.tasks.workers import run_jobs
+
+EXTRA_STAGES = {"preview": PREVIEW}
 
 
 @dataclass(frozen=True)
@@ -88,7 +93,7 @@ def analyze(
         known: Earlier summaries or reviews. Findings that match their faults are marked known.
         sensitivity: Above 1 finds more anomalies, and more false alarms.
         sample_rate: Frames a second that are shown to the mode model; by default 0.5.
-        jobs: Processes on this machine.
+        jobs: Processes on this machine. They share the recordings, or the parts of a single one.
         scheduler: The address of a Dask scheduler whose workers see the same files.
     """
     output, inputs = Path(output), as_paths(recordings)
@@ -128,7 +133,10 @@ def _analyze_all(
     if folders:
         _analyser(run, plan)  # whatever is wrong with the settings is said once
     work = [Job(run, plan, str(path), path.absolute(), f.absolute()) for path, f in folders.items()]
-    outcomes = run_jobs(_analyze_one, work, jobs, scheduler)
+    if len(work) == 1 < jobs:
+        outcomes = run_jobs(partial(_analyze_one, processes=jobs), work, 1, None)
+    else:
+        outcomes = run_jobs(_analyze_one, work, jobs, scheduler)
     results, reports, entries = [], [], [Entry.failed(failure) for failure in failures]
     for job, folder in zip(work, folders.values(), strict=True):
         if isinstance(outcome := outcomes[job], Result):
@@ -152,7 +160,11 @@ def _analyser(run: str, plan: Plan) -> Analyser:
     return Analyser(plan)
 
 
-def _analyze_one(job: Job) -> Result:
+def _read_part(job: Job, digest: str, fit: Registration, part: Part) -> Read:
+    return _analyser(job.run, job.plan).read_part(job.path, digest, fit, part, EXTRA_STAGES)
+
+
+def _analyze_one(job: Job, processes: int = 1) -> Result:
     analyser = _analyser(job.run, job.plan)
     settings = analyser.settings(job.path)
     with contextlib.suppress(PlaylensError):
@@ -165,7 +177,14 @@ def _analyze_one(job: Job) -> Result:
             and earlier.source == job.source
         ):
             return earlier
-    analysis = analyser.run(job.path, settings, {"preview": PREVIEW})
+
+    def read(fit: Registration, parts: Sequence[Part]) -> list[Read | BaseException]:
+        work = partial(_read_part, job, settings["input"]["sha256"], fit)
+        outcomes = run_jobs(work, parts, processes, None)
+        return [outcomes[part] for part in parts]
+
+    helpers = Helpers(processes, read) if processes > 1 else None
+    analysis = analyser.run(job.path, settings, EXTRA_STAGES, helpers)
     analysis = replace(analysis, result=analysis.result.model_copy(update={"source": job.source}))
     reader = Reader(job.path, analysis.options) if analysis.result.anomalies else None
     write_analysis(analysis, job.folder, analyser.normal, reader)

@@ -14,7 +14,6 @@ from playlens.anomalies.normal.model import Header, NormalModel
 from playlens.anomalies.protocols import Interruption, Learner
 from playlens.anomalies.rates import paced_rate, pacing, prevailing_rate, rate_warnings
 from playlens.base.errors import PlaylensError, collecting
-from playlens.base.threads import single_threaded
 from playlens.base.times import clock
 from playlens.base.types import SMALL_PIXELS, Picture
 from playlens.footage.options import ReadOptions
@@ -65,7 +64,7 @@ class GoodFootage:
             lengths = [reader.expected_seconds or 1 for reader in readers]
             self._rate = prevailing_rate([reader.rate for reader in readers], lengths)
         for reader in readers:
-            with collecting(failures), single_threaded():
+            with collecting(failures):
                 self._read(reader)
         if (play := sum(own.play_seconds for own in self._recordings)) < LEAST_SECONDS:
             seconds = sum(own.seconds for own in self._recordings)

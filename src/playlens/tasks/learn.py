@@ -11,6 +11,7 @@ from playlens.anomalies.normal.storage import is_normal_model, load_normal, save
 from playlens.anomalies.protocols import Learner
 from playlens.base.errors import PlaylensError, collecting, import_extra
 from playlens.base.outputs import head, locked, prepare_file, sparing
+from playlens.base.threads import single_threaded
 from playlens.base.torch_loading import load_torch
 from playlens.base.types import PathLike, Paths, as_paths
 from playlens.footage.discovery import find_recordings
@@ -82,7 +83,10 @@ def learn(
             raise PlaylensError(f"search is {search}; give 2 to {MOST_TRIES} networks to try")
         import_extra("optuna", "search")
     prepare_file(output, "a normal model", lambda path: is_normal_model(head(path)))
-    with locked(output):  # from before `extend` is read, since that is often the same file
+    with (
+        locked(output),
+        single_threaded(),
+    ):  # from before `extend` is read, since that is often the same file
         model = load_normal(Path(extend)) if extend else None
         options = framing_of(model, reading or ReadOptions())
         if footage := find_recordings([path for path in paths if path not in reviews], failures):

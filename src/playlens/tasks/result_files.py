@@ -15,7 +15,7 @@ from playlens.base.outputs import staged, unused
 from playlens.footage.reader import Reader
 from playlens.pipeline.analyser import Analysis
 from playlens.pipeline.baseline_media import write_baseline_media
-from playlens.pipeline.evidence import Footage, write_clips, write_stills
+from playlens.pipeline.evidence import Footage, write_evidence
 from playlens.pipeline.fingerprint import fingerprint
 from playlens.reporting import pages
 from playlens.reporting.rendering import is_our_style, style_sheet
@@ -89,10 +89,11 @@ def _write_evidence(
 ) -> dict[str, Look]:
     if reader:
         footage = Footage(reader, reader.area)
-        write_clips(reader, result.anomalies or [], folder)
     else:
         footage = Footage.of_preview(folder / PREVIEW_FILE, playback.area, result.start)
-    looks = write_stills(footage, result, normal.gallery.nearest if normal else None, folder)
+    looks = write_evidence(
+        footage, result, normal.gallery.nearest if normal else None, folder, cut=bool(reader)
+    )
     write_file(folder / LOOKS_FILE, as_json(Looks(looks=looks)))
     return looks
 

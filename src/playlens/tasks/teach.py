@@ -8,6 +8,7 @@ from pathlib import Path
 from playlens.base.errors import PlaylensError, collecting
 from playlens.base.files import write_file
 from playlens.base.outputs import locked, prepare_file, sparing, unused
+from playlens.base.threads import single_threaded
 from playlens.base.types import PathLike, Paths, as_paths
 from playlens.footage.options import ReadOptions
 from playlens.labels.label_studio import is_label_studio
@@ -88,7 +89,7 @@ def teach(
     output = Path(output)
     in_place = modes is not None and Path(modes).resolve() == output.resolve()
     prepare_file(output, "a taught mode set", lambda path: in_place or _is_taught(path))
-    with locked(output):
+    with locked(output), single_threaded():
         return _teach(labelled, output, load_modes(modes), reading or ReadOptions(), models)
 
 

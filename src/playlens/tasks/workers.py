@@ -15,6 +15,7 @@ from typing import TypeVar
 
 from playlens.base import progress
 from playlens.base.errors import PlaylensError, first_line, import_extra
+from playlens.base.threads import cores
 
 Job = TypeVar("Job")
 Outcome = TypeVar("Outcome")
@@ -79,7 +80,7 @@ def _run_together(
 
 @contextmanager
 def _local(processes: int) -> Iterator[Executor]:
-    threads = max(1, (os.cpu_count() or 1) // processes)
+    threads = max(1, cores() // processes)
     context = multiprocessing.get_context("spawn")
     # The pipe closes however this process ends. An orphan would go on writing beside the rerun.
     lifeline, held_end = context.Pipe(duplex=False)
@@ -94,7 +95,7 @@ def _local(processes: int) -> Iterator[Executor]:
 
 
 def _start_worker(threads: int, lifeline: Connection) -> None:
-    os.environ["OMP_NUM_THREADS"] = str(threads)  # torch reads it when it is first imported
+    os.environ["OMP_NUM_THREADS"] = str(threads)  # which `cores` and torch both keep to
 
     def leave_soon() -> None:
         deadline = threading.Timer(CLEAN_UP_SECONDS, os._exit, [1])

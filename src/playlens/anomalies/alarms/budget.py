@@ -2,7 +2,7 @@
 
 from dataclasses import dataclass
 
-from scipy.stats import chi2
+from scipy.special import gammaincinv
 
 PRIOR_ALARMS = 0.5  # the weight of the tail fit, beside the alarms that were counted
 CONFIDENCE = 0.95
@@ -28,8 +28,8 @@ class FalseAlarms:
     def interval(self) -> tuple[float, float]:
         """Garwood's, from the count alone; it always holds `per_hour`."""
         tail = (1 - CONFIDENCE) / 2
-        low = chi2.ppf(tail, 2 * self.counted) / 2 / self.hours if self.counted else 0
-        high = chi2.isf(tail, 2 * self.counted + 2) / 2 / self.hours
+        low = gammaincinv(self.counted, tail) / self.hours if self.counted else 0
+        high = gammaincinv(self.counted + 1, 1 - tail) / self.hours
         return float(min(low, self.per_hour)), float(max(high, self.per_hour))
 
     @property

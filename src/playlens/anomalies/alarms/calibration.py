@@ -8,7 +8,6 @@ from collections.abc import Sequence
 from typing import NamedTuple
 
 import numpy as np
-from scipy.stats import genpareto
 
 from playlens.anomalies.alarms import blend
 from playlens.anomalies.alarms.thresholds import WINDOWS, Thresholds, offsets_of
@@ -78,6 +77,8 @@ def calibrate(
 
 
 def _reach(course: Array, signal: Signal, window: int, per_hour: float) -> float:
+    from scipy.stats import genpareto
+
     wanted = np.clip(len(course) // TICKS_A_PEAK, FEWEST_PEAKS, MOST_PEAKS)
     *peaks, base = _peaks(course, min(wanted, max(1, len(course) // (2 * EPISODE))) + 1)
     if signal is NEW_PLACE:  # good footage has only a few places, so they make no tail

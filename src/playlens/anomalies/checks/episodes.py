@@ -2,7 +2,7 @@
 
 import math
 from collections.abc import Iterable, Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 
@@ -84,6 +84,27 @@ class EpisodeFinder:
                 amount, look = amount or end - start, thumbnail(view.picture)
                 episodes.append(Episode(kind, start, end, peak, amount, region, in_place, look))
         return episodes
+
+
+def joined(parts: Sequence[Sequence[Episode]], starts: Sequence[float]) -> list[Episode]:
+    """Of overlapping parts of a recording. Each part answers for what begins after its start."""
+    whole = list(parts[0])
+    for later, start in zip(parts[1:], starts[1:], strict=True):
+        begun = [own for own in later if own.start < start < own.end]
+        whole = [_continued(own, begun, start) for own in whole if own.start < start]
+        whole += [own for own in later if own.start >= start]
+    return whole
+
+
+def _continued(episode: Episode, begun: Sequence[Episode], start: float) -> Episode:
+    rest = next((own for own in begun if own.kind == episode.kind), None)
+    if not (rest and start < episode.end < rest.end):
+        return episode
+    if episode.amount == episode.end - episode.start:
+        peak, amount = (episode.start + rest.end) / 2, rest.end - episode.start
+        return replace(episode, end=rest.end, peak=peak, amount=amount)
+    plainest = max(episode, rest, key=lambda own: own.amount)
+    return replace(plainest, start=episode.start, end=rest.end)
 
 
 def to_arrays(episodes: Sequence[Episode]) -> dict[str, Array]:

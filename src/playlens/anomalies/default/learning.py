@@ -25,6 +25,7 @@ from playlens.anomalies.signals.catalogue import SIGNALS
 from playlens.anomalies.signals.faults import NEW_PLACE
 from playlens.base import progress
 from playlens.base.errors import PlaylensError
+from playlens.base.threads import in_parallel
 from playlens.base.types import Array, Picture, Span, runs
 
 Part = TypeVar("Part")
@@ -201,10 +202,14 @@ class DefaultLearner:
         if self._earlier:
             good.append(self._earlier.archive.good_cells)
             faulty.append(self._earlier.archive.faulty_cells)
-        critics = [
-            Critic.train(_without(good, number), _without(faulty, number), self._seed + number)
-            for number in progress.track(range(len(folds)), "Training the critic")
-        ]
+
+        def train(number: int) -> Critic:
+            return Critic.train(
+                _without(good, number), _without(faulty, number), self._seed + number
+            )
+
+        trained = in_parallel(train, range(len(folds)))
+        critics = [next(trained) for _ in progress.track(folds, "Training the critic")]
         return (
             critics,
             any_of(np.concatenate(good), 2 * ARCHIVED_CELLS),

@@ -2,7 +2,6 @@
 
 import numpy as np
 from scipy.ndimage import percentile_filter
-from scipy.signal import find_peaks
 
 from playlens.anomalies.signals.faults import REASONS, STALE, STAY, rank_of
 from playlens.anomalies.signals.signal import Signal
@@ -21,6 +20,8 @@ def between_switches(sizes: Array) -> Array:
     A lone one is a cut. The pairs are those with the highest odds in all, so that the calm between
     two faults isn't one.
     """
+    from scipy.signal import find_peaks  # most of a second, which modes alone need not spend
+
     ticks, _ = find_peaks(np.nan_to_num(sizes), FAINTEST, distance=SHORTEST // 2)
     totals, pairs = [0.0], list[tuple[int, float] | None]()  # the best, up to each switch
     for last in ticks:

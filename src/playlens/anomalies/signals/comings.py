@@ -23,7 +23,7 @@ BORDER = 8  # pixels, within which agents may walk into view and out of it
 GONE, THERE = 0.3, 0.6  # shares of an agent's contrast that are left in a place
 FEW = 8  # agents; a share of fewer says little, so it counts for less
 LONGEST_ABSENCE = 120  # ticks
-LEAST_SHARE = 0.08  # of the agents; fewer come and go behind any scenery
+LEAST_SHARE = 0.06  # of the agents; fewer come and go behind any scenery
 SETTLED = 5  # ticks on each side of a loss in which there must be no other, as there is in a storm
 
 
@@ -57,7 +57,7 @@ class Comings(Family):
             "npc", 0.7, USUAL, 2, "agents vanish in one place and appear in another", windows=(1, 2)
         ),
         "absence": Signal(
-            "npc", 0.1, USUAL, 2, "agents vanish at once, and come back", least=0.15,
+            "npc", 0.07, USUAL, 2, "agents vanish at once, and come back", least=0.07,
             course=absences, windows=(1,), absolute=True,
         ),
         "retracing": Signal(
