@@ -1,5 +1,6 @@
 import subprocess
 import sys
+import zlib
 from pathlib import Path
 
 import numpy as np
@@ -59,12 +60,17 @@ def test_crowded_animals_never_overwrite_each_other_or_act_twice(seeds):
     )
 
 
-def test_followers_evolve_and_random_rabbits_are_injected():
-    reached = {
-        state for seed in range(12) for state in states(World(PARAMETERS, seed).advance(3000)[1])
-    }
-    assert reached == {"", "leaders", "followers"}
+def test_followers_are_rare_and_random_rabbits_are_injected():
+    reached = [set(states(World(PARAMETERS, seed).advance(3000)[1])) for seed in range(40)]
+    assert set.union(*reached) == {"", "leaders", "followers"}
+    assert 2 <= sum("followers" in own for own in reached) <= 10
     assert set(states(World(PARAMETERS, 0, 0.5).advance(1000)[1])) == {"", "random"}
+
+
+def test_the_released_world_is_one_parameter_away():
+    Path("p.toml").write_text("mutation = 0.25")
+    scenes, _ = World(load_parameters("p.toml"), 0).advance(300)
+    assert zlib.crc32(scenes) == 242292814  # as playlens 0.1 gives it
 
 
 def test_the_picture_does_not_reveal_a_type():
@@ -109,10 +115,11 @@ def test_simulate_writes_footage_that_learn_takes():
 
 
 def test_the_experiment_runs_at_its_quick_size(tmp_path):
-    command = [sys.executable, "-m", "benchmarks.alife", tmp_path, "--quick"]
+    command = [sys.executable, "-m", "benchmarks.alife", tmp_path, "--quick", "--views", "whole"]
     table = subprocess.run(
         command, cwd=Path(__file__).parents[2], capture_output=True, text=True, check=True
     )
-    rows = [line.split(" | ") for line in table.stdout.splitlines() if line.startswith("| (L, F)")]
-    assert {row[1] for row in rows} == {"vae", "default", "colour"}
-    assert all(float(row[4]) > 0.7 for row in rows if row[1] == "colour")
+    rows = [line.split(" | ") for line in table.stdout.splitlines() if "(L, F)" in line]
+    aurocs = {row[2]: float(row[4]) for row in rows}
+    assert {"vae-paper", "vae", "searched", "default, polluted"} < aurocs.keys()
+    assert min(aurocs["colour"], aurocs["motion"]) > 0.7

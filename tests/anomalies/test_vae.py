@@ -1,10 +1,13 @@
 import math
+from pathlib import Path
 
 import numpy as np
 import pytest
 
 import playlens
+from playlens.anomalies.normal.storage import load_normal
 from playlens.anomalies.vae import network as vae_network
+from playlens.anomalies.vae import search
 from playlens.anomalies.vae.detector import Averager
 from tests.helpers import GREY, flat, write_video
 
@@ -59,3 +62,46 @@ def test_collapse_is_noticed():
         network.encoder[-1].weight.data.zero_()
         network.encoder[-1].bias.data.fill_(bias)
         assert network.has_collapsed(images) == collapsed
+
+
+@pytest.fixture
+def trained(monkeypatch):
+    """The recipes that a search trains, for one epoch each."""
+    recipes = []
+    monkeypatch.setattr(vae_network, "MAX_EPOCHS", 1)
+    monkeypatch.setattr(search, "train", lambda *a: recipes.append(a[2]) or vae_network.train(*a))
+    return recipes
+
+
+def test_a_search_resumes_and_its_winner_is_stored(toy, cli, trained, monkeypatch):
+    def separation(good, spoiled):
+        if len(trained) == 3:
+            raise KeyboardInterrupt
+        return 0.9 if len(trained) == 2 else 0.6
+
+    monkeypatch.setattr(search, "separation", separation)
+    with pytest.raises(KeyboardInterrupt):
+        playlens.learn(toy.clean, detector="vae", search=5)
+    run = cli("learn", toy.clean, "--detector", "vae", "--search", 5)
+    assert trained[0] == vae_network.WORKING and trained[3] == trained[2] and len(trained) <= 6
+    assert "score 0.9, tries 5, fixed_score 0.6" in run.out
+    model, winner = load_normal(Path("game.normal")), trained[1]
+    assert model.header.search["latent"] == winner.latent != vae_network.LATENT
+    stored, shaped = model.detector.network, vae_network.Network(winner.channels, winner.latent)
+    assert repr(stored) == repr(shaped)
+    assert playlens.analyze(toy.clean, no_modes=True, normal="game.normal").results[0].complete
+
+
+def test_surrogates_keep_their_colours_and_a_diverged_network_loses():
+    images = np.random.default_rng(0).integers(256, size=(20, 64, 64, 3), dtype="u1")
+    spoiled = search.surrogates(images, np.random.default_rng(0))
+    assert (spoiled.sum(axis=(1, 2)) == images.sum(axis=(1, 2))).all()
+    assert (spoiled != images).any(axis=3).mean(axis=(1, 2)) == pytest.approx(0.15, abs=0.105)
+    assert search.separation(np.array([1, 3]), np.array([2, 4])) == 0.75
+    assert search.separation(np.full(2, np.nan), np.full(2, np.nan)) == 0
+
+
+@pytest.mark.parametrize(("detector", "tries"), [("default", 5), ("vae-paper", 5), ("vae", 0)])
+def test_a_search_that_makes_no_sense_is_refused(toy, detector, tries):
+    with pytest.raises(playlens.PlaylensError, match="search"):
+        playlens.learn(toy.clean, detector=detector, search=tries)

@@ -9,6 +9,7 @@ from playlens import PlaylensError
 from playlens.modes.layout import LAYOUT_SIZE
 from playlens.modes.modeset import load_modes
 from playlens.modes.names import split_modes
+from playlens.modes.pictures import SKETCH_SIZE
 from playlens.modes.teaching import PictureExample, with_examples
 from tests.helpers import COLOUR_MODES
 
@@ -56,7 +57,14 @@ def test_the_longest_action_wins():
 @given(st.text(max_size=12), st.text(min_size=1).map(lambda text: f"x{text}x"))
 def test_taught_sets_survive_saving(label, text):
     names = split_modes(label)
-    picture = PictureExample(np.array([0.5, -0.25]), np.ones(LAYOUT_SIZE, np.uint8), names, text, 0)
+    picture = PictureExample(
+        np.array([0.5, -0.25]),
+        np.ones(LAYOUT_SIZE, np.uint8),
+        np.ones(SKETCH_SIZE, np.uint8),
+        names,
+        text,
+        0,
+    )
     taught = with_examples(
         load(COLOUR_MODES), [picture], [(text, names)], {"name": "m", "weights": "w"}
     )
