@@ -67,6 +67,12 @@ class Reader:
             pictures += [self._convert(own, pixels) for own in itertools.islice(within, 1)]
         return pictures
 
+    def key_pictures(self, count: int, pixels: int) -> list[Picture]:
+        """Framed pictures from across the whole file, each at the cost of one key frame."""
+        with self._converting():
+            wholes = {own.tobytes(): own for own in self._source.samples(count, pixels)}.values()
+        return [framed(lambda _, own=own: own, self.area, self.options)(0) for own in wholes]  # type: ignore[misc]
+
     def frames(self, doing: str, sparse: bool = False) -> Iterator[Frame]:
         """The pass that analyses. If it is `sparse`, optional frames may be left out."""
         shortcuts = Shortcuts(sparse and self.rate >= LEAST_SPARSE_RATE, rough=True)

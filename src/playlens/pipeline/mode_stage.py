@@ -11,6 +11,7 @@ from playlens.base.arrays import Arrays, pack_json, unpack_json
 from playlens.base.types import SMALL_PIXELS, Picture
 from playlens.footage.frames import Frame
 from playlens.modes.pictures import Pictures
+from playlens.modes.play_area import PlayArea
 from playlens.modes.sampling import Sample, Sampler
 from playlens.modes.stuck import stuck_stretches
 from playlens.pipeline.cascade import Cascade
@@ -35,14 +36,19 @@ Timing = Literal["batched", "at once", "background"]
 
 class ModeStage:
     def __init__(
-        self, interpreter: Interpreter, rate: float, timing: Timing, cascade: Cascade | None
+        self,
+        interpreter: Interpreter,
+        rate: float,
+        timing: Timing,
+        cascade: Cascade | None,
+        area: PlayArea | None,
     ) -> None:
         self.samples: list[Sample] = []
         self.percepts: list[Percept] = []  # of the samples' pictures, as far as they are answered
         self._interpreter, self._timing = interpreter, timing
         self._sampler = Sampler(rate)
         self._waiting: list[tuple[Picture, bool]] = []  # and whether it follows a cut
-        self._cascade = cascade
+        self._cascade, self._area = cascade, area
         self._threads = ThreadPoolExecutor(1 if cascade else BATCHES_AHEAD)
         self._asked: deque[Future[list[Percept]]] = deque()
 
@@ -56,7 +62,10 @@ class ModeStage:
         if sample := self._sampler.push(frame.time, frame.picture(SMALL_PIXELS), busy):
             self.samples.append(sample)
             if sample.picture == known:
-                self._waiting.append((frame.picture(self._interpreter.pixels), sample.cut))
+                picture = frame.picture(self._interpreter.pixels)
+                self._waiting.append(
+                    (self._area.of(picture) if self._area else picture, sample.cut)
+                )
             full = len(self._waiting) == BATCH or self._sampler.pictures in FIRST_BATCHES
             if full or self._timing != "batched":
                 self._perceive(BATCHES_AHEAD)

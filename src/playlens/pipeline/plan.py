@@ -28,6 +28,7 @@ class Plan:
     models: Models = field(default_factory=Models)
     baselines: tuple[Path, ...] = ()  # as given: recordings, or folders of them
     matches: tuple[Match, ...] = ()
+    whole_frames: bool = False  # untaught modes too see the panels around the play area
 
     def __post_init__(self) -> None:
         if self.no_modes and self.modes:

@@ -47,7 +47,8 @@ def survey(path: Path, plan: Plan, closely: bool) -> Survey:
     reader = Reader(path, plan.reading)
     is_short = SHORT_RECORDING[0] < (reader.expected_seconds or 0) < SHORT_RECORDING[1]
     rate = SHORT_RATE if closely and is_short else None
-    analyser = Analyser(replace(plan, modes=None, sample_rate=rate))  # so that none is estimated
+    # Examples are whole frames, and their vectors are not estimates.
+    analyser = Analyser(replace(plan, modes=None, sample_rate=rate, whole_frames=True))
     stages = {"modes": analyser.stages["modes"]}
     coverage, arrays = read_through(path, content_digest(path), plan.reading, stages)
     seen = arrays["modes"]
