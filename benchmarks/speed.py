@@ -1,6 +1,7 @@
 """Speed and memory beside a peer: `python -m benchmarks.speed DATA WORK [PART...]`.
 
-Every figure is a whole process with an empty cache. Run nothing else meanwhile. A rerun resumes.
+Every figure is a whole process with an empty cache. Run nothing else meanwhile, but for `memory`.
+A rerun resumes.
 """
 
 import argparse
@@ -12,6 +13,7 @@ import sys
 import tempfile
 import time
 from collections.abc import Sequence
+from dataclasses import replace
 from pathlib import Path
 
 import av
@@ -21,16 +23,20 @@ import playlens
 from benchmarks import peers
 from benchmarks.common import print_table, remembered
 from playlens.base.files import DATA
+from playlens.base.threads import cores
 from playlens.base.types import unit
 from playlens.labels.labelled import Labelled, read_labelled
 from playlens.modes.measures import score_answers
 from playlens.modes.modeset import load_modes
 from playlens.modes.teaching import modes_at
-from playlens.pipeline.interpreter import Interpreter, Percept
+from playlens.pipeline.interpreter import Interpreter, outline_of
 
 Row = list[object]
 
+SIZE_360P = 640, 360
 GOOD_HD_SECONDS = 140  # the good clips, which come first
+RUNS = 3
+BUSY_SECONDS = 40  # of footage
 # A child's peak memory starts at its parent's, so the parent must be small.
 LAUNCHER = """
 import resource, subprocess, sys
@@ -104,9 +110,13 @@ class Bench:
         untaught, again = self._twice(videos)
         taught, _ = self.analyze(videos, "--modes", self.taught(self.labelled[0]))
         script = "one frame a second"
+        notes = remembered(
+            self.work / "accuracies.json",
+            lambda: [self._accuracies(vectors, own) for own in (False, True)],
+        )
         return [
-            ["modes, untaught", untaught, script, peer, self._accuracies(vectors, False)],
-            ["modes, taught", taught, script, peer, self._accuracies(vectors, True)],
+            ["modes, untaught", untaught, script, peer, notes[0]],
+            ["modes, taught", taught, script, peer, notes[1]],
             ["the untaught run with a new phrase", again, "the first run", untaught, ""],
         ]
 
@@ -130,7 +140,13 @@ class Bench:
                 .balanced_accuracy
             )
             read_labelled(video, list, labels, [])
-            percepts = [Percept(vector) for vector in unit(np.load(vectors)[video.stem])]
+            pictures = itertools.chain.from_iterable(peers.sampled(video, 1, SIZE_360P))
+            percepts = [
+                replace(outline_of(picture), vector=vector)
+                for vector, picture in zip(
+                    unit(np.load(vectors)[video.stem]), pictures, strict=True
+                )
+            ]
             threat = Interpreter(load_modes(modes), "picture", None).margins(percepts)[:, 0] > 0
             pairs = np.array([
                 ("threat" in true, threat[min(round(time), len(threat) - 1)])
@@ -169,20 +185,40 @@ class Bench:
             ]
         ]
 
-    def scale(self) -> list[Row]:
-        videos = [self.joined(6 * self.minutes * times, (640, 360), 35) for times in (1, 10)]
-        commands = {
-            "analyze": lambda video: self.analyze([video], "--normal", self.normal),
-            "learn": lambda video: self.run("playlens", "learn", video, "-o", "{}/model"),
+    def _both(self, video: Path) -> dict[str, tuple[float, float]]:
+        return {
+            "`analyze`": self.analyze([video], "--normal", self.normal),
+            "`learn`": self.run("playlens", "learn", video, "-o", "{}/model"),
         }
-        rows: list[Row] = []
-        for name, command in commands.items():
-            (short, little), (long, much) = map(command, videos)
-            memory = f"{much:.2f} GB beside {little:.2f} GB"
-            rows.append(
-                [f"`{name}` on {self.minutes:g} min", long, "a tenth of that", short, memory]
-            )
-        return rows
+
+    def busy(self) -> list[Row]:
+        quiet = self._both(video := self.joined(BUSY_SECONDS, SIZE_360P, 35))
+        others = [subprocess.Popen([sys.executable, "-c", "while 1: pass"]) for _ in range(cores())]
+        try:
+            busy = self._both(video)
+        finally:
+            for process in others:
+                process.kill()
+                process.wait()
+        return [
+            [f"{n}, every core busy", busy[n][0], "a quiet machine", quiet[n][0], ""] for n in busy
+        ]
+
+    def memory(self) -> list[Row]:
+        """In megabytes."""
+        short, long = (
+            self._both(self.joined(60 * self.minutes * n, SIZE_360P, 35)) for n in (1, 10)
+        )
+        return [
+            [
+                f"memory of {n}, {10 * self.minutes:g} min",
+                1024 * long[n][1],
+                "a tenth",
+                1024 * short[n][1],
+                "",
+            ]
+            for n in long
+        ]
 
 
 def _repeat(source: Path, target: Path, frames: int) -> None:
@@ -200,28 +236,30 @@ def _repeat(source: Path, target: Path, frames: int) -> None:
 
 
 def main() -> None:
-    parts = ("modes", "anomalies", "hd", "scale")
+    parts = ("modes", "anomalies", "hd", "busy", "memory")
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("data", type=Path)
     parser.add_argument("work", type=Path)
     parser.add_argument("parts", nargs="*", default=parts, help=", ".join(parts))
-    parser.add_argument("--minutes", type=float, default=10, help="the length of the long videos")
+    parser.add_argument(
+        "--minutes", type=float, default=2, help="of the 1080p video, and a tenth of the longest"
+    )
     arguments = parser.parse_args()
     arguments.work.mkdir(parents=True, exist_ok=True)
     bench = Bench(arguments.data, arguments.work, arguments.minutes)
     bench.prepare()
-    rows = [
-        row
-        for part in arguments.parts
-        for row in remembered(bench.work / f"speed-{part}.json", getattr(bench, part))
-    ]
-    print_table(
-        ("Work", "Seconds", "Beside", "Seconds", "Time ratio", ""),
-        [
-            (work, f"{ours:.0f}", beside, f"{peer:.0f}", f"{ours / peer:.2f}", note)
-            for work, ours, beside, peer, note in rows
-        ],
-    )
+    table = []
+    for part in arguments.parts:
+        runs = [
+            remembered(bench.work / f"speed-{part}-{number}.json", getattr(bench, part))
+            for number in range(1 if part == "memory" else RUNS)
+        ]
+        for rows in zip(*runs, strict=True):
+            ranked = sorted(rows, key=lambda row: row[1] / row[3])
+            work, ours, beside, peer, note = ranked[len(ranked) // 2]
+            ratios = " ".join(f"{row[1] / row[3]:.3f}" for row in ranked)
+            table.append((work, f"{ours:.1f}", beside, f"{peer:.1f}", ours / peer, ratios, note))
+    print_table(("Work", "Seconds or MB", "Beside", "Its", "Median ratio", "All runs", ""), table)
 
 
 if __name__ == "__main__":

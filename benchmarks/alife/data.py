@@ -35,7 +35,7 @@ class Size:
     mutation: float | None = None  # in place of the world's
 
 
-FULL = Size(600, 20, 3000, 4, 3000, 100, 60, 30, 12)
+FULL = Size(600, 20, 3000, 4, 3000, 100, 60, 30, 8)
 QUICK = Size(24, 2, 1500, 1, 100, 6, 4, 3, 2, mutation=0.3)  # or so few runs would have no F
 CLIP_STEPS = 5 * FPS
 
