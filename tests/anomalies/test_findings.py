@@ -1,4 +1,8 @@
+import pytest
+
+from playlens.anomalies.checks.episodes import Episode
 from playlens.anomalies.findings import Finding, merged
+from playlens.anomalies.normal.detection import named_by_stills
 
 
 def finding(start, end, kind, score=2):
@@ -18,3 +22,13 @@ def test_one_fault_seen_twice_is_one_finding_in_the_checks_words():
 def test_another_fault_inside_a_long_one_stays_apart():
     found = merged([finding(0, 60, "missing_texture")], [finding(30, 33, "frozen")])
     assert outline(found) == [(0, 60, "missing_texture", 2), (30, 33, "frozen", 2)]
+
+
+@pytest.mark.parametrize(
+    ("kind", "still_until", "named"),
+    [("hall_of_mirrors", 6, "frozen"), ("hall_of_mirrors", 3, None), ("texture", 6, None)],
+)
+def test_stale_looks_during_a_still_are_a_freeze(kind, still_until, named):
+    still = Episode("frozen", 2, still_until, 2.5, still_until - 2, None, True, None)
+    finding = Finding(1.8, 6.1, 3, 2, kind, "", None)
+    assert named_by_stills(finding, [still]).kind == (named or kind)

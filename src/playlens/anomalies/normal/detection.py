@@ -1,20 +1,22 @@
 """A recording's signals against a normal model's thresholds, less what the model excuses."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 
 from playlens.anomalies.alarms.events import RELEASE, find_events
 from playlens.anomalies.alarms.thresholds import WINDOWS
-from playlens.anomalies.checks.episodes import Episode
+from playlens.anomalies.checks.episodes import CHECKS, Episode
 from playlens.anomalies.findings import Finding
 from playlens.anomalies.grid import TICK, ticks_within
 from playlens.anomalies.normal.model import NormalModel
+from playlens.anomalies.signals.faults import STALE
 from playlens.base.arrays import Arrays
 from playlens.base.types import Array
 
 DISMISSAL_REACH = max(WINDOWS) // 2 + 3  # ticks: an alarm spreads this far beyond its cause
+MOSTLY = 0.6  # of a finding; its edges are smeared by a running median
 DISMISSAL_ROOM = 1.2  # times the dismissed height, since no two runs are quite the same
 
 
@@ -50,7 +52,17 @@ def detect(
         )
         for e in events
     ]  # fmt: skip
-    return Detection(start, scores, findings)
+    return Detection(start, scores, [named_by_stills(own, episodes) for own in findings])
+
+
+def named_by_stills(finding: Finding, episodes: Sequence[Episode]) -> Finding:
+    """To the networks a frozen picture is a hall of mirrors. The checks know better."""
+    for still in (own for own in episodes if own.kind == "frozen" and finding.kind == STALE):
+        shared = min(still.end, finding.end) - max(still.start, finding.start)
+        if shared > MOSTLY * (finding.end - finding.start):
+            reason = CHECKS["frozen"].reason.format(amount=still.amount)
+            return replace(finding, kind="frozen", reason=reason, region=None)
+    return finding
 
 
 def _without_interruptions(
