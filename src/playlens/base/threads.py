@@ -11,7 +11,6 @@ from contextlib import contextmanager
 from functools import cache
 from typing import TypeVar
 
-import cv2
 from threadpoolctl import threadpool_limits
 
 Item = TypeVar("Item")
@@ -35,6 +34,7 @@ def _allowed() -> int:
 
 @contextmanager
 def single_threaded() -> Iterator[None]:
+    import cv2
     import scipy.linalg  # noqa: F401  # its BLAS is not NumPy's, and can be limited only once loaded
 
     usual = cv2.getNumThreads()

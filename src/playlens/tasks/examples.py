@@ -140,6 +140,7 @@ class Examples:
         asked = Pictures(
             np.array([answer.vector for answer in answers], np.float32),
             np.array([answer.layout for answer in answers]),
+            np.array([answer.sketch for answer in answers]),
         )
         frames = Pictures.joined([seen.pictures for seen in surveys])
         sources = [f"{seen.path.name} at {clock(time)}" for seen in surveys for time in seen.times]
