@@ -11,7 +11,7 @@ ROOT = Path(__file__).parents[1]
 HEAVY = ("torch", "transformers", "sentence-transformers")
 WITHOUT_TORCH = """
 import sys
-from playlens.base import devices
+from playlens.base import devices, torch_loading
 from playlens.cli.app import main
 
 class Missing:
@@ -23,7 +23,7 @@ def no_version(name):
     raise devices.PackageNotFoundError(name)
 
 sys.meta_path.insert(0, Missing())
-devices.version = no_version
+devices.version = torch_loading.version = no_version
 main(sys.argv[1:])
 """
 
@@ -52,3 +52,8 @@ def test_modes_anomalies_and_search_need_no_torch(toy):
 def test_what_needs_torch_says_how_to_get_it(toy):
     run = light("learn", toy.good, "--detector", "vae")
     assert run.returncode == 2 and "pip install ." in run.stderr
+
+
+def test_it_says_so_before_it_looks_for_a_model(tmp_path):
+    run = light("classify", "--text", "An orc attacks.", "--text-model", tmp_path)
+    assert run.returncode == 2 and "PyTorch is needed for modes of text" in run.stderr

@@ -65,6 +65,7 @@ def test_no_network_for_the_first_download(tmp_path):
         offline = {
             "HF_ENDPOINT": f"http://127.0.0.1:{closed.getsockname()[1]}",
             "HF_HUB_CACHE": str(tmp_path),
+            "HF_ASSETS_CACHE": str(tmp_path),
         }
         command = [sys.executable, "-m", "playlens", "demo"]
         run = subprocess.run(command, env=os.environ | offline, capture_output=True, text=True)

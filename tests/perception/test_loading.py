@@ -33,7 +33,7 @@ from playlens.perception import (
 from playlens.perception.describers import Captioner
 from playlens.perception.fingerprints import fingerprint
 from playlens.perception.image_encoders import image_encoder, made_by
-from playlens.perception.model_files import REVISIONS, model_file
+from playlens.perception.model_files import REVISIONS, WEIGHTS_FILE, model_file
 from playlens.perception.sentences import Sentences, text_encoder
 from playlens.perception.siglip import Siglip
 from playlens.perception.weights import Weights
@@ -137,7 +137,7 @@ def test_the_default_model_is_the_one_of_the_first_release():
     taught, encoder = load_modes(RELEASE / "taught.modes").taught, image_encoder(Models().image)
     assert made_by(encoder, taught.model, taught.weights)
     assert made_by(encoder, "a/copy/of/it", taught.weights)
-    assert fingerprint(str(model_file(encoder.name, "config.json").parent)) == encoder.fingerprint
+    assert fingerprint(str(model_file(encoder.name, WEIGHTS_FILE).parent)) == encoder.fingerprint
     assert encoder.typical_frame() is not None
     assert loading.describe(encoder.name)["revision"] == REVISIONS[encoder.name]
 

@@ -12,7 +12,7 @@ from playlens.base import devices, graphs
 from playlens.base.errors import import_extra
 from playlens.base.files import DATA
 from playlens.base.threads import cores
-from playlens.base.torch_loading import load_torch
+from playlens.base.torch_loading import load_torch, require_torch
 from playlens.base.types import Array, Picture
 from playlens.perception import loading
 from playlens.perception.caching import cached_description
@@ -31,6 +31,7 @@ class Captioner:
     """SmolVLM, in the place of the paper's CaptionBot."""
 
     def __init__(self, name: str) -> None:
+        require_torch("captions")
         self.name = name
         self._key = fingerprint(name) + CAPTION_PROMPT
         require_tokenizer(name)

@@ -9,7 +9,7 @@ import numpy as np
 
 from playlens.base import devices, progress
 from playlens.base.cache import key
-from playlens.base.torch_loading import load_torch
+from playlens.base.torch_loading import load_torch, require_torch
 from playlens.base.types import Array, unit
 from playlens.perception import loading
 from playlens.perception.caching import cached_vectors
@@ -84,4 +84,5 @@ def _shared(name: str, weights: str) -> Sentences:
 
 def text_encoder(name: str) -> Sentences:
     """One for each process, unless `adapt` has since rewritten the folder."""
+    require_torch("modes of text")
     return _shared(name, fingerprint(name))

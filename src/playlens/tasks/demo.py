@@ -8,7 +8,6 @@ from pathlib import Path
 from playlens.base.files import DATA, writing
 from playlens.base.outputs import prepare_file
 from playlens.base.types import PathLike
-from playlens.perception.fingerprints import fingerprint
 from playlens.perception.loading import Models
 from playlens.tasks.analyze import Analyzed, analyze
 from playlens.tasks.learn import learn
@@ -22,7 +21,6 @@ def demo(output: PathLike = "playlens-demo", *, models: Models | None = None) ->
     """
     output = Path(output)
     footage = output / "footage"
-    fingerprint((models or Models()).image)  # no network should cost no wait
     for source in (DATA / "demo").rglob("*.*"):
         copy = footage / source.relative_to(DATA / "demo")
         prepare_file(copy, "the demo's file", partial(filecmp.cmp, source, shallow=False))

@@ -1,7 +1,7 @@
 """Labelled recordings to examples: stretches, corrections, and answers about single moments."""
 
 import math
-from collections.abc import Hashable, Sequence
+from collections.abc import Hashable, Mapping, Sequence
 from dataclasses import replace
 
 import numpy as np
@@ -9,6 +9,7 @@ import numpy as np
 from playlens.base import progress
 from playlens.base.errors import collecting
 from playlens.base.times import clock
+from playlens.base.types import Picture
 from playlens.footage.frames import Frame
 from playlens.footage.options import LONGEST_RECORDING, ReadOptions
 from playlens.footage.reader import Reader
@@ -18,12 +19,15 @@ from playlens.modes.corrections import reach_of
 from playlens.modes.pictures import Pictures
 from playlens.modes.teaching import PictureExample, modes_at, spread_moments
 from playlens.pipeline.interpreter import Interpreter
+from playlens.pipeline.mode_stage import BATCH
 from playlens.pipeline.plan import Plan
 from playlens.tasks.surveys import survey
 
 FRAMES_A_MODE = 120  # a minute's worth; each costs a quarter of a second, and more add little
 MOSTLY_CORRECTED = 0.5  # of a recording; then the review is a labelling of it
 ROUNDED = 0.002  # seconds by which a written time may fall short of its frame's
+
+Shown = tuple[float, Picture]  # a frame's time and picture
 
 
 def reading_for(video: LabelledVideo, given: ReadOptions) -> ReadOptions:
@@ -93,6 +97,7 @@ class Examples:
     ) -> dict[float, PictureExample]:
         """The frame that was on screen at each time, in order, and none twice."""
         options, examples = reader.options, {}
+        taken: dict[float, Shown] = {}
         waiting = sorted((t for t in times if options.start <= t < options.stop), reverse=True)
 
         def take(frame: Frame, until: float) -> None:
@@ -100,7 +105,10 @@ class Examples:
             while waiting and waiting[-1] < until:
                 due.append(waiting.pop())
             if due:
-                examples[due[-1]] = self._example(video, frame, due[-1])
+                taken[due[-1]] = frame.time, frame.picture(self._interpreter.pixels)
+            if len(taken) == BATCH:
+                examples.update(self._examples(video, taken))
+                taken.clear()
 
         shown = None
         for frame in reader.frames("Learning from"):
@@ -109,15 +117,18 @@ class Examples:
         if shown:
             take(shown, reader.duration)
         self._warnings += [f"{video.path}: {warning}" for warning in reader.warnings]
-        return examples
+        return examples | self._examples(video, taken)
 
-    def _example(self, video: LabelledVideo, frame: Frame, time: float) -> PictureExample:
-        [seen] = self._interpreter.perceive(
-            [frame.picture(self._interpreter.pixels)], remember=True
-        )
-        source = f"{video.path.name} at {clock(frame.time)}"
-        modes = modes_at(video.spans, time) or []
-        return seen.example(modes, source, _stretch_at(video, time))
+    def _examples(
+        self, video: LabelledVideo, taken: Mapping[float, Shown]
+    ) -> dict[float, PictureExample]:
+        """By their labelled times. Together, so that each core has a picture."""
+        pictures, examples = [picture for _, picture in taken.values()], {}
+        percepts = self._interpreter.perceive(pictures, remember=True) if pictures else []
+        for (time, (shown, _)), seen in zip(taken.items(), percepts, strict=True):
+            source, modes = f"{video.path.name} at {clock(shown)}", modes_at(video.spans, time)
+            examples[time] = seen.example(modes or [], source, _stretch_at(video, time))
+        return examples
 
     def _answers(self, videos: Sequence[LabelledVideo]) -> list[PictureExample]:
         answers: list[PictureExample] = []
@@ -158,9 +169,9 @@ class Examples:
         times = sorted({span.start + ROUNDED for span in video.spans})
         if not reader.seekable:
             return self._frames(video, reader, times)
-        examples = {}
+        taken = {}
         for time in progress.track(times, f"Learning from {video.path.name}"):
             if reader.options.start <= time < reader.options.stop:
                 for frame in reader.between(time, time + 1e-6):
-                    examples[time] = self._example(video, frame, time)
-        return examples
+                    taken[time] = frame.time, frame.picture(self._interpreter.pixels)
+        return self._examples(video, taken)

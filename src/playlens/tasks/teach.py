@@ -107,6 +107,8 @@ def _teach(
     failures: list[str] = []
     data = gather_labelled(labelled, mode_set, reading.fps, failures)
     interpreter = Interpreter(mode_set, DEFAULT_METHOD, models)
+    if data.videos:
+        interpreter.perception_settings()  # a model that is missing is said once
     pictures, texts = [], []
     for item, percept in zip(*perceive_items(interpreter, data.items, failures), strict=True):
         names = split_modes(item.modes)
