@@ -1,3 +1,6 @@
+import json
+from pathlib import Path
+
 import cv2
 import numpy as np
 import pytest
@@ -40,3 +43,17 @@ def test_untaught_modes_look_past_a_large_panel_unless_a_crop_is_given(fakes):
     for reading, mode in ((None, "explore"), (playlens.ReadOptions(crop=(0, 0, 1, 1)), "barter")):
         [result] = playlens.analyze(video, modes="colours.toml", reading=reading).results
         assert [span.mode for span in result.modes] == [mode]
+
+
+def test_a_correction_holds_and_leaves_the_rest_judged_by_the_play_area(fakes):
+    frames = [play(seed) for seed in range(200)]
+    for frame in frames[:40]:
+        frame[:, :170, 0] = 255
+    video = write_video("run.avi", frames, codec="mjpeg", fps=10)
+    modes = [{"start": 0, "end": 4, "mode": "boss"}]
+    review = {"source": "run.avi", "location": str(Path(video).resolve()), "modes": modes}
+    Path("review.json").write_text(json.dumps(review))
+    playlens.teach("review.json", modes="colours.toml")
+    [result] = playlens.analyze(video, modes="game.modes").results
+    assert [span.mode for span in result.modes] == ["boss", "explore"]
+    assert playlens.Classifier("game.modes")(frames[20]).modes == ["boss"]

@@ -125,6 +125,10 @@ class Taught(_Table):
     def vectors(self) -> Array:
         return unpacked(self.packed_vectors).astype(np.float32)
 
+    @property
+    def only_corrections(self) -> bool:
+        return self.details is not None and all(self.details.reaches)
+
     @model_validator(mode="after")
     def _whole(self) -> Self:
         try:

@@ -21,7 +21,7 @@ from playlens.base.arrays import Arrays
 from playlens.base.errors import PlaylensError
 from playlens.base.files import VERSION
 from playlens.base.threads import single_threaded
-from playlens.base.types import SMALL_PIXELS, Span
+from playlens.base.types import Span
 from playlens.footage.discovery import content_digest
 from playlens.footage.frames import Source
 from playlens.footage.options import ReadOptions
@@ -29,13 +29,12 @@ from playlens.footage.reader import Reader
 from playlens.labels.subtitles import find_subtitles, read_subtitles
 from playlens.modes import segments
 from playlens.modes.modeset import Taught, load_modes
-from playlens.modes.play_area import find_play_area
 from playlens.pipeline import conclusions
 from playlens.pipeline.baseline import Counterpart, Replay, baseline_settings, replaying
 from playlens.pipeline.cascade import Cascade, can_estimate
 from playlens.pipeline.core import Coverage, StageSpec
 from playlens.pipeline.interpreter import Interpreter
-from playlens.pipeline.mode_stage import ModeStage, Timing, join_modes, stuck_in
+from playlens.pipeline.mode_stage import ModeStage, Timing, join_modes, play_area_of, stuck_in
 from playlens.pipeline.parts import Part, joined, parts_of
 from playlens.pipeline.plan import Plan
 from playlens.pipeline.recording import read_through
@@ -49,7 +48,6 @@ SLOW_ROUTE_RATES = {"caption": 0.2, "ocr": 0.5}  # these cost seconds a frame
 LIVE_SAMPLE_RATE = 2.0  # an agent can't wait for hindsight
 # A short clip is sampled more densely: that takes little longer than loading the model.
 FEWEST_SAMPLES, DENSEST_RATE = 16, 2
-PLAY_AREA_SAMPLES = 20
 
 Read = tuple[Coverage, dict[str, Arrays]]
 
@@ -98,9 +96,9 @@ class Analyser:
             }
             taught = can_estimate(self.interpreter) if timing == "batched" else None
             opener = partial(self._mode_stage, self.interpreter, taught)
-            self._finds_play_area = route == "picture" and not (
-                plan.whole_frames or self.options.crop or self.interpreter.mode_set.taught
-            )
+            examples = self.interpreter.mode_set.taught
+            by_phrases = route == "picture" and (not examples or examples.only_corrections)
+            self._finds_play_area = by_phrases and not plan.whole_frames
             asker = taught and self.interpreter.mode_set.definition()
             self.stages["modes"] = StageSpec(
                 (self._perception, asker, self._finds_play_area), opener, join=join_modes
@@ -119,9 +117,7 @@ class Analyser:
         enough = self._perception["fewest_samples"] / (source.expected_seconds or math.inf)
         rate = max(self._perception["sample_rate"], min(enough, DENSEST_RATE))
         cascade = Cascade(interpreter, taught) if taught else None
-        area = None
-        if self._finds_play_area and isinstance(source, Reader):
-            area = find_play_area(source.key_pictures(PLAY_AREA_SAMPLES, SMALL_PIXELS))
+        area = play_area_of(source) if self._finds_play_area else None
         return ModeStage(interpreter, rate, self._timing, cascade, area)
 
     @property

@@ -9,9 +9,10 @@ import numpy as np
 
 from playlens.base.arrays import Arrays, pack_json, unpack_json
 from playlens.base.types import SMALL_PIXELS, Picture
-from playlens.footage.frames import Frame
+from playlens.footage.frames import Frame, Source
+from playlens.footage.reader import Reader
 from playlens.modes.pictures import Pictures
-from playlens.modes.play_area import PlayArea
+from playlens.modes.play_area import PlayArea, find_play_area
 from playlens.modes.sampling import Sample, Sampler
 from playlens.modes.stuck import stuck_stretches
 from playlens.pipeline.cascade import Cascade
@@ -20,6 +21,7 @@ from playlens.results.result import Stretch
 
 BATCH = 8  # pictures
 FIRST_BATCHES = (2, 4, 8)  # these end early, so that the model starts early
+PLAY_AREA_SAMPLES = 20
 BATCHES_AHEAD = 2  # with two at work, no core waits for the end of one
 # The arrays with a row for each picture, and their fields of a percept.
 PICTURED = {
@@ -32,6 +34,12 @@ PICTURED = {
 # When the model answers: in batches beside the decoder, before `push` returns, or as soon as it
 # can without holding up the frames, of which none is sampled in the meantime.
 Timing = Literal["batched", "at once", "background"]
+
+
+def play_area_of(source: Source) -> PlayArea | None:
+    if not isinstance(source, Reader) or source.options.crop:
+        return None
+    return find_play_area(source.key_pictures(PLAY_AREA_SAMPLES, SMALL_PIXELS))
 
 
 class ModeStage:

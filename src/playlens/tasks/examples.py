@@ -17,9 +17,10 @@ from playlens.labels.timelines import LabelledVideo
 from playlens.modes import spreading
 from playlens.modes.corrections import reach_of
 from playlens.modes.pictures import Pictures
+from playlens.modes.play_area import PlayArea
 from playlens.modes.teaching import PictureExample, modes_at, spread_moments
 from playlens.pipeline.interpreter import Interpreter
-from playlens.pipeline.mode_stage import BATCH
+from playlens.pipeline.mode_stage import BATCH, play_area_of
 from playlens.pipeline.plan import Plan
 from playlens.tasks.surveys import survey
 
@@ -64,17 +65,27 @@ class Examples:
         labelled = sum(span.end - span.start for span in video.spans)
         is_sparse = labelled < MOSTLY_CORRECTED * (reader.expected_seconds or math.inf)
         taught = self._interpreter.mode_set.taught
-        if examples and video.corrected and is_sparse and (not taught or taught.details):
-            return self._corrections(video, reader.options, examples)
-        return examples
+        if not (examples and video.corrected and is_sparse and (not taught or taught.details)):
+            return examples
+        assert video.reading
+        as_reported = replace(reader.options, start=video.reading.start, end=video.reading.end)
+        corrections = self._corrections(video, as_reported, examples, whole_frames=True)
+        # Phrases judge the play area and taught modes the whole frame, so it must hold in both.
+        if area := play_area_of(Reader(video.path, as_reported)):
+            cropped = self._frames(video, Reader(video.path, reader.options), times, area).values()
+            corrections += self._corrections(video, as_reported, [*cropped], whole_frames=False)
+        return corrections
 
     def _corrections(
-        self, video: LabelledVideo, options: ReadOptions, examples: list[PictureExample]
+        self,
+        video: LabelledVideo,
+        as_reported: ReadOptions,
+        examples: list[PictureExample],
+        whole_frames: bool,
     ) -> list[PictureExample]:
         """With the very frames that the report judged, so that even a short reach mends it."""
-        assert video.reading
-        as_reported = replace(options, start=video.reading.start, end=video.reading.end)
-        seen = survey(video.path, replace(self._plan, reading=as_reported), closely=False)
+        plan = replace(self._plan, reading=as_reported)
+        seen = survey(video.path, plan, closely=False, whole_frames=whole_frames)
         stretches = {example.stretch: [example] for example in examples}
         others = []
         for time, row in zip(seen.sample_times.tolist(), seen.sample_rows, strict=True):
@@ -93,7 +104,7 @@ class Examples:
         return corrected
 
     def _frames(
-        self, video: LabelledVideo, reader: Reader, times: list[float]
+        self, video: LabelledVideo, reader: Reader, times: list[float], area: PlayArea | None = None
     ) -> dict[float, PictureExample]:
         """The frame that was on screen at each time, in order, and none twice."""
         options, examples = reader.options, {}
@@ -105,7 +116,8 @@ class Examples:
             while waiting and waiting[-1] < until:
                 due.append(waiting.pop())
             if due:
-                taken[due[-1]] = frame.time, frame.picture(self._interpreter.pixels)
+                picture = frame.picture(self._interpreter.pixels)
+                taken[due[-1]] = frame.time, area.of(picture) if area else picture
             if len(taken) == BATCH:
                 examples.update(self._examples(video, taken))
                 taken.clear()
@@ -116,7 +128,8 @@ class Examples:
             shown = frame
         if shown:
             take(shown, reader.duration)
-        self._warnings += [f"{video.path}: {warning}" for warning in reader.warnings]
+        said = (f"{video.path}: {warning}" for warning in reader.warnings)
+        self._warnings += [warning for warning in said if warning not in self._warnings]
         return examples | self._examples(video, taken)
 
     def _examples(

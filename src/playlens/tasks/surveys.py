@@ -43,12 +43,12 @@ class Survey:
         return self.sample_times[np.unique(self.sample_rows, return_index=True)[1]]
 
 
-def survey(path: Path, plan: Plan, closely: bool) -> Survey:
+def survey(path: Path, plan: Plan, closely: bool, whole_frames: bool = True) -> Survey:
     reader = Reader(path, plan.reading)
     is_short = SHORT_RECORDING[0] < (reader.expected_seconds or 0) < SHORT_RECORDING[1]
     rate = SHORT_RATE if closely and is_short else None
-    # Examples are whole frames, and their vectors are not estimates.
-    analyser = Analyser(replace(plan, modes=None, sample_rate=rate, whole_frames=True))
+    # Without modes, so that no vector is an estimate.
+    analyser = Analyser(replace(plan, modes=None, sample_rate=rate, whole_frames=whole_frames))
     stages = {"modes": analyser.stages["modes"]}
     coverage, arrays = read_through(path, content_digest(path), plan.reading, stages)
     seen = arrays["modes"]
