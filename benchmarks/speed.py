@@ -34,7 +34,7 @@ from playlens.pipeline.interpreter import Interpreter, outline_of
 Row = list[object]
 
 SIZE_360P = 640, 360
-GOOD_HD_SECONDS = 140  # the good clips, which come first
+HD_SECONDS, GOOD_HD_SECONDS = 350, 140  # all the clips; the good ones, which come first
 RUNS = 3
 BUSY_SECONDS = 40  # of footage
 # A child's peak memory starts at its parent's, so the parent must be small.
@@ -170,20 +170,12 @@ class Bench:
         return [["anomalies alone", ours, "DINOv2 patch neighbours", peer, ""]]
 
     def hd(self) -> list[Row]:
-        video = self.joined(60 * self.minutes, (1920, 1080), 60)
+        video = self.joined(HD_SECONDS, (1920, 1080), 60)
         if not (normal := self.work / "1080p.normal").exists():  # so that every frame is watched
             playlens.learn(video, normal, reading=playlens.ReadOptions(end=GOOD_HD_SECONDS))
         peer, _ = self.run("benchmarks.peers", "decode", video)
         ours, memory = self.analyze([video], "--normal", normal)
-        return [
-            [
-                f"both on {self.minutes:g} min of 1080p60",
-                ours,
-                "decoding alone",
-                peer,
-                f"{memory:.2f} GB",
-            ]
-        ]
+        return [["both on 1080p60", ours, "decoding alone", peer, f"{memory:.2f} GB"]]
 
     def _both(self, video: Path) -> dict[str, tuple[float, float]]:
         return {
@@ -241,9 +233,7 @@ def main() -> None:
     parser.add_argument("data", type=Path)
     parser.add_argument("work", type=Path)
     parser.add_argument("parts", nargs="*", default=parts, help=", ".join(parts))
-    parser.add_argument(
-        "--minutes", type=float, default=2, help="of the 1080p video, and a tenth of the longest"
-    )
+    parser.add_argument("--minutes", type=float, default=2, help="of the shorter video for memory")
     arguments = parser.parse_args()
     arguments.work.mkdir(parents=True, exist_ok=True)
     bench = Bench(arguments.data, arguments.work, arguments.minutes)
