@@ -25,6 +25,7 @@ def studio(*ranges, video="/data/upload/3/0a1b2c3d-run.mp4", minimal=False):
 FORMS = {
     "synonyms.csv": "From,To,Name,Label\n0,6,Ann,explore\n6,12,Ann,threat\n",
     "units.csv": "start_ms,End (ms),Category\n0,6000,explore\n6000,12000,threat\n",
+    "totals.csv": "Note,Start,End,Mode\na,0,6,explore\nb,6,12,threat\nTotal,6,18,\n",
     "lengths.csv": "Start time,Duration,Activity\n0,6,explore\n6,6,threat\n",
     "changes.csv": "Timestamp;Mode\n0:06;threat\n0:00;explore\n",
     "frames.csv": "start_frame,end_frame,mode\n0,59,explore\n60,119,threat\n",
@@ -97,6 +98,7 @@ def test_an_export_of_several_recordings_finds_each():
         ("run.csv", "Time,Behavior,Status\n1,threat,START\n", "line 2: threat starts, but never"),
         ("run.txt", "a\t0.0\t1.0\tx\nb\t1.0\t2.0\ty\n", "the tiers a, b"),
         ("run.txt", "0\t1\tx\n2\tsoon\ty\n", "line 2: needs a start"),
+        ("run.txt", "0\tsoon\tx\n1\t2\ty\n", "line 1: needs a start"),
         ("run.txt", "Notes from Tuesday\n", "holds no labels"),
         ("run.json", studio((1, 288, "explore")), "set frameRate"),
         ("run.json", '[{"annotations": 3}]', "not a Label Studio export"),

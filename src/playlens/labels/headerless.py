@@ -1,6 +1,7 @@
 """Exports with no header: ELAN's tab-delimited text, and LosslessCut's or Audacity's rows."""
 
 import csv
+import io
 import math
 from itertools import takewhile
 from pathlib import Path
@@ -20,12 +21,12 @@ def is_headerless(path: Path) -> bool:
 
 
 def read_headerless(path: Path) -> list[Mark]:
-    lines = read_text(path).split("\n")
+    lines = io.StringIO(read_text(path)).readlines()
     reader, tiers = csv.reader(lines, delimiter=_delimiter(lines) or ","), dict[str, list[Mark]]()
     for cells in reader:
         if any(map(str.strip, cells)) and not _is_comment(cells[0]):
             if (parsed := _parsed(cells)) is None:
-                problem = "needs a start, a later end and a mode, like the first line; correct it"
+                problem = "needs a start, a later end and a mode, like the other lines; correct it"
                 raise Row(path, reader.line_num, {}).error(problem)
             tiers.setdefault(parsed[0], []).append(parsed[1])
     for tier in tiers if len(tiers) == 1 else MODE_NAMES:
@@ -41,14 +42,13 @@ def _is_comment(text: str) -> bool:
 
 
 def _delimiter(lines: list[str]) -> str | None:
-    first = [line for line in lines if line.strip() and not _is_comment(line)][:1]
-    fitting = (
-        delimiter
-        for delimiter in "\t;,"
-        for cells in csv.reader(first, delimiter=delimiter)
-        if _parsed(cells)
-    )
-    return next(fitting, None)
+    """A first row with a time in it is no header, so the second may vouch for a mistyped one."""
+    head = [line for line in lines if line.strip() and not _is_comment(line)][:2]
+    for delimiter in "\t;,":
+        rows = list(csv.reader(head, delimiter=delimiter))
+        if any(map(_parsed, rows)) and any(parse_time(cell) is not None for cell in rows[0]):
+            return delimiter
+    return None
 
 
 def _parsed(cells: list[str]) -> tuple[str, Mark] | None:

@@ -27,6 +27,7 @@ def has_stretches(path: Path) -> bool:
 
 def read_timetable(path: Path, modes_of_action: ModesOfAction, warnings: list[str]) -> list[Mark]:
     rows = read_table(path, *_LAYOUTS, optional=["recording", "status"])
+    rows = [row for row in rows if not _is_total(row)]
     if not rows:
         return []
     for start, end, _ in _STRETCHES:
@@ -41,6 +42,12 @@ def read_timetable(path: Path, modes_of_action: ModesOfAction, warnings: list[st
     if {row["status"].upper() for row in rows} <= {"START", "STOP", "POINT"}:
         return list(_paired_events(rows, time))
     return _change_points(rows, time)
+
+
+def _is_total(row: Row) -> bool:
+    """A spreadsheet's sums, which would pass for a stretch with no mode."""
+    first = next(iter(row.cells.values())).strip().lower()
+    return first in ("total", "totals", "sum") and not row.cells.get("modes", "").strip()
 
 
 def is_action_log(rows: list[Row]) -> bool:
