@@ -47,7 +47,7 @@ def read_timetable(path: Path, modes_of_action: ModesOfAction, warnings: list[st
 def _is_total(row: Row) -> bool:
     """A spreadsheet's sums, which would pass for a stretch with no mode."""
     first = next(iter(row.cells.values())).strip().lower()
-    return first in ("total", "totals", "sum") and not row.cells.get("modes", "").strip()
+    return first in ("total", "totals", "sum") and not row["modes"]
 
 
 def is_action_log(rows: list[Row]) -> bool:
