@@ -51,6 +51,7 @@ def test_stills_through_the_command_line_and_from_a_model_folder():
     Image.fromarray(next(labelled_frames("explore"))).save("1.png")
     Image.fromarray(sign("MAIN MENU", "New game", "Continue", "Options")).save("2.png")
     playlens.classify("1.png")
+    model_file(playlens.Models().image, "tokenizer.json")  # a first run fetches neither file
     folder = model_file(playlens.Models().image, "model.safetensors").parent
     command = [sys.executable, "-m", "playlens", "classify", ".", "--json", "--image-model", folder]
     lines = subprocess.run(command, capture_output=True, check=True).stdout.splitlines()
