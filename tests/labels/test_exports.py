@@ -6,6 +6,7 @@ from pathlib import Path
 
 import pytest
 
+from playlens.labels.timelines import read_marks
 from playlens.modes.modeset import load_modes
 from playlens.modes.names import misspellings, split_modes, understood
 from playlens.tasks.teach import gather_labelled
@@ -126,6 +127,12 @@ def test_a_video_that_no_given_table_names_has_no_labels():
 def test_an_action_log_may_have_other_columns():
     Path("run.csv").write_text("time,name,action\n3,Ann,attack\n")
     assert gather("run.mp4")[0] == [("run.mp4", [(2, 3, "threat")])]
+
+
+def test_an_action_called_sum_is_no_row_of_totals():
+    Path("run.csv").write_text("action,time\nsum,3\nTotal,3\n")
+    marks = read_marks(Path("run.csv"), lambda action: ["puzzle"] * (action == "sum"), [])
+    assert [mark[:3] for mark in marks] == [(2, 3, "puzzle")]
 
 
 @pytest.mark.parametrize(

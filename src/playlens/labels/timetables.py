@@ -27,7 +27,7 @@ def has_stretches(path: Path) -> bool:
 
 def read_timetable(path: Path, modes_of_action: ModesOfAction, warnings: list[str]) -> list[Mark]:
     rows = read_table(path, *_LAYOUTS, optional=["recording", "status"])
-    rows = [row for row in rows if not _is_total(row)]
+    rows = [row for row in rows if not _is_total(row, modes_of_action)]
     if not rows:
         return []
     for start, end, _ in _STRETCHES:
@@ -44,10 +44,12 @@ def read_timetable(path: Path, modes_of_action: ModesOfAction, warnings: list[st
     return _change_points(rows, time)
 
 
-def _is_total(row: Row) -> bool:
+def _is_total(row: Row, modes_of_action: ModesOfAction) -> bool:
     """A spreadsheet's sums, which would pass for a stretch with no mode."""
     first = next(iter(row.cells.values())).strip().lower()
-    return first in ("total", "totals", "sum") and not row["modes"]
+    return first in ("total", "totals", "sum") and not (
+        row["modes"] or modes_of_action(row["action"])
+    )
 
 
 def is_action_log(rows: list[Row]) -> bool:
