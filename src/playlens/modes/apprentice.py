@@ -4,6 +4,8 @@ import numpy as np
 from scipy.linalg import solve
 
 from playlens.base.types import Array, unit
+from playlens.modes.head import SAME_GAME
+from playlens.modes.pictures import distance_to
 
 MOST_TAUGHT, MOST_RECENT = 400, 100  # pictures; each estimate solves a system of that size
 PENALTY = 0.1  # of the ridge regression, for sketches scaled to a spread of 1
@@ -11,6 +13,10 @@ PENALTY = 0.1  # of the ridge regression, for sketches scaled to a spread of 1
 # screens that were never taught beyond it.
 FAMILIAR = 0.26
 BERTH = 1.1  # times as far as the nearest picture, that the nearest correction must be
+# Log-odds by which every mode of an estimate must hold or fail. At 0.5, Crawl lost two points.
+SURE = 1.0
+# Beside a screen that was never taught, estimates lean towards the taught modes.
+SURE_ELSEWHERE = 3.0
 
 
 class Apprentice:
@@ -32,12 +38,15 @@ class Apprentice:
             for old, new in ((self._sketches, sketches), (self._vectors, vectors))
         )
 
-    def knows(self, sketches: Array) -> Array:
-        """Whether each is like a picture that it learned from, and nearest to no delicate one."""
-        nearest, delicate = (_distances(sketches, own) for own in (self._sketches, self._delicate))
-        return (nearest < FAMILIAR * np.linalg.norm(sketches, axis=1)) & (
-            BERTH * nearest < delicate
-        )
+    def margins_needed(self, sketches: Array) -> Array:
+        """For each estimate to stand. Infinite far from all it knows, or beside a delicate one."""
+        distances = _distances(sketches, self._sketches)
+        nearest = distances.min(axis=1)
+        delicate = _distances(sketches, self._delicate).min(axis=1, initial=np.inf)
+        known = nearest < np.minimum(FAMILIAR * np.linalg.norm(sketches, axis=1), delicate / BERTH)
+        neighbours = self._vectors[distances.argmin(axis=1)]
+        untaught = distance_to(self._vectors[: self._taught], neighbours) > SAME_GAME
+        return np.select([~known, untaught], [np.inf, SURE_ELSEWHERE], SURE)
 
     def estimate(self, sketches: Array) -> Array:
         middle, spread = self._sketches.mean(axis=0), self._sketches.std(axis=0)
@@ -53,4 +62,4 @@ class Apprentice:
 def _distances(sketches: Array, others: Array) -> Array:
     points = sketches.astype(np.float32)
     squares = (points**2).sum(axis=1)[:, None] - 2 * points @ others.T + (others**2).sum(axis=1)
-    return np.asarray(np.sqrt(squares.clip(0).min(axis=1, initial=np.inf)))
+    return np.asarray(np.sqrt(squares.clip(0)))

@@ -11,8 +11,7 @@ from playlens.modes.apprentice import Apprentice
 from playlens.modes.modeset import Taught
 from playlens.pipeline.interpreter import Interpreter, Percept, outline_of
 
-SURE = 2.0  # log-odds by which every mode must hold or fail; 1.4 lost a fight in Freedoom
-SPOT_CHECK = 8  # every so many pictures, one is asked about regardless
+SPOT_CHECK = 16  # every so many pictures, one is asked about regardless
 FEWEST_EXAMPLES = 30  # with fewer, it would be sure of too much
 
 
@@ -48,12 +47,13 @@ class Cascade:
                     percepts[row] = replace(percepts[row], vector=vector, estimated=False)
 
         # These first, since they teach it the screens and places of the rest.
-        ask(np.flatnonzero(due | after_cuts).tolist())
+        unknown = np.isinf(self._apprentice.margins_needed(sketches))
+        ask(np.flatnonzero(due | (unknown & after_cuts)).tolist())
         if rest := [row for row, percept in enumerate(percepts) if percept.vector is None]:
             estimates = self._apprentice.estimate(sketches[rest]).astype(np.float16)
             for row, vector in zip(rest, estimates, strict=True):
                 percepts[row] = replace(percepts[row], vector=vector, estimated=True)
             margins = self._interpreter.margins([percepts[row] for row in rest])
-            sure = (np.abs(margins).min(axis=1) > SURE) & self._apprentice.knows(sketches[rest])
+            sure = np.abs(margins).min(axis=1) > self._apprentice.margins_needed(sketches[rest])
             ask(np.compress(~sure, rest).tolist())
         return percepts
