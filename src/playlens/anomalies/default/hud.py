@@ -21,13 +21,15 @@ RELIABLE = 0.01  # a part is expected to be as plain as in all but this share of
 
 
 def _relief(greys: Array) -> Array:
-    """How each pixel stands out from those around it."""
-    blurred = np.array([cv2.blur(grey, (5, 5)) for grey in greys], np.float32)
-    return (greys - blurred).clip(-STRONGEST, STRONGEST)
+    """How each pixel stands out from those around it. In bytes, since `learn` has many frames."""
+    reliefs = np.empty(greys.shape, np.int8)
+    for grey, relief in zip(greys, reliefs, strict=True):
+        relief[:] = (grey.astype(np.int16) - cv2.blur(grey, (5, 5))).clip(-STRONGEST, STRONGEST)
+    return reliefs
 
 
 def _shares(reliefs: Array, layout: Array) -> Array:
-    return np.tensordot(reliefs, layout) / (layout**2).sum()
+    return np.asarray(np.einsum("nij,ij->n", reliefs, layout, dtype=float) / (layout**2).sum())
 
 
 def _parts(layout: Array) -> list[tuple[tuple[slice, slice], Array]]:
@@ -51,7 +53,10 @@ class Hud:
         left, layouts, leasts = _relief(greys), list[Array](), []
         while len(left) >= FEWEST_FRAMES and len(layouts) < MOST_LAYOUTS:
             mean = left.mean(axis=0)
-            layout = mean * (np.abs(mean) > np.maximum(STEADY * left.std(axis=0), FAINTEST))
+            # Unlike `std`, this makes no copy of the frames in floats.
+            square = np.einsum("nij,nij->ij", left, left, dtype=float) / len(left)
+            deviation = np.sqrt((square - mean**2).clip(0))
+            layout = mean * (np.abs(mean) > np.maximum(STEADY * deviation, FAINTEST))
             if np.count_nonzero(layout) < FEWEST_PIXELS:
                 break
             shown, least = _shares(left, layout) >= SHOWN, np.zeros_like(layout)
