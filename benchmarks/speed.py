@@ -13,7 +13,6 @@ import sys
 import tempfile
 import time
 from collections.abc import Sequence
-from dataclasses import replace
 from pathlib import Path
 
 import av
@@ -22,18 +21,13 @@ import numpy as np
 import playlens
 from benchmarks import peers
 from benchmarks.common import print_table, remembered
+from benchmarks.sampling import SIZE_360P, taught_on
 from playlens.base.files import DATA
 from playlens.base.threads import cores
 from playlens.base.types import unit
-from playlens.labels.labelled import Labelled, read_labelled
-from playlens.modes.measures import score_answers
-from playlens.modes.modeset import load_modes
-from playlens.modes.teaching import modes_at
-from playlens.pipeline.interpreter import Interpreter, outline_of
 
 Row = list[object]
 
-SIZE_360P = 640, 360
 HD_SECONDS, GOOD_HD_SECONDS = 350, 140  # all the clips; the good ones, which come first
 RUNS = 3
 BUSY_SECONDS = 40  # of footage
@@ -71,16 +65,10 @@ class Bench:
     def prepare(self) -> None:
         if not self.normal.exists():
             playlens.learn(self.good, self.normal)
-        for video in self.labelled:
-            if not self.taught(video).exists():
-                playlens.teach(video, self.taught(video))
 
     @property
     def normal(self) -> Path:
         return self.work / "doom-glitches-default.normal"
-
-    def taught(self, video: Path) -> Path:
-        return self.work / f"{video.stem}.modes"
 
     def joined(self, seconds: float, size: tuple[int, int], fps: int) -> Path:
         """The Doom clips end to end, scaled and retimed. Encoding is slow, so a part repeats."""
@@ -108,15 +96,11 @@ class Bench:
         videos, vectors = self.labelled + self.glitches, self.work / "peer.npz"
         peer, _ = self.run("benchmarks.peers", "siglip", vectors, *videos)
         untaught, again = self._twice(videos)
-        taught, _ = self.analyze(videos, "--modes", self.taught(self.labelled[0]))
+        taught, _ = self.analyze(videos, "--modes", taught_on(self.labelled[0], self.work))
         script = "one frame a second"
-        notes = remembered(
-            self.work / "accuracies.json",
-            lambda: [self._accuracies(vectors, own) for own in (False, True)],
-        )
         return [
-            ["modes, untaught", untaught, script, peer, notes[0]],
-            ["modes, taught", taught, script, peer, notes[1]],
+            ["modes, untaught", untaught, script, peer, ""],
+            ["modes, taught", taught, script, peer, ""],
             ["the untaught run with a new phrase", again, "the first run", untaught, ""],
         ]
 
@@ -128,37 +112,6 @@ class Bench:
             edited.write_text(built_in.replace("a boss fight", "a final battle"))
             first, _ = self.analyze(videos, cache=cache)
             return first, self.analyze(videos, "--modes", edited, cache=cache)[0]
-
-    def _accuracies(self, vectors: Path, taught: bool) -> str:
-        """The peer's vectors get playlens's own decision rule, and each holds for its second."""
-        ours, theirs = [], []
-        for video, other in itertools.permutations(self.labelled):
-            modes, labels = self.taught(other) if taught else None, Labelled()
-            ours.append(
-                playlens.evaluate("modes", video, modes=modes)
-                .scores.modes["threat"]
-                .balanced_accuracy
-            )
-            read_labelled(video, list, labels, [])
-            pictures = itertools.chain.from_iterable(peers.sampled(video, 1, SIZE_360P))
-            percepts = [
-                replace(outline_of(picture), vector=vector)
-                for vector, picture in zip(
-                    unit(np.load(vectors)[video.stem]), pictures, strict=True
-                )
-            ]
-            threat = Interpreter(load_modes(modes), "picture", None).margins(percepts)[:, 0] > 0
-            pairs = np.array([
-                ("threat" in true, threat[min(round(time), len(threat) - 1)])
-                for time in np.arange(0.05, len(threat), 0.1)
-                if (true := modes_at(labels.videos[0].spans, time)) is not None
-            ])  # fmt: skip
-            theirs.append(
-                score_answers(pairs[:, :1], pairs[:, 1:], ["threat"])
-                .modes["threat"]
-                .balanced_accuracy
-            )
-        return f"balanced accuracy {np.mean(ours):.3f} beside {np.mean(theirs):.3f}"
 
     def anomalies(self) -> list[Row]:
         bank = self.work / "bank.npy"  # what it holds has no effect on the time
