@@ -13,8 +13,9 @@ PENALTY = 0.1  # of the ridge regression, for sketches scaled to a spread of 1
 # screens that were never taught beyond it.
 FAMILIAR = 0.26
 BERTH = 1.1  # times as far as the nearest picture, that the nearest correction must be
-# Log-odds by which every mode of an estimate must hold or fail. At 0.5, Crawl lost two points.
-SURE = 1.0
+# Log-odds by which every mode of an estimate must hold or fail, for so many taught pictures.
+# Fewer give poorer estimates: with 80, a margin of 1 lost a fight in Crawl.
+SURE, TAUGHT_PICTURES = (2.0, 1.0), (90, 120)
 # Beside a screen that was never taught, estimates lean towards the taught modes.
 SURE_ELSEWHERE = 3.0
 
@@ -46,7 +47,8 @@ class Apprentice:
         known = nearest < np.minimum(FAMILIAR * np.linalg.norm(sketches, axis=1), delicate / BERTH)
         neighbours = self._vectors[distances.argmin(axis=1)]
         untaught = distance_to(self._vectors[: self._taught], neighbours) > SAME_GAME
-        return np.select([~known, untaught], [np.inf, SURE_ELSEWHERE], SURE)
+        sure = np.interp(self._taught, TAUGHT_PICTURES, SURE)
+        return np.select([~known, untaught], [np.inf, SURE_ELSEWHERE], sure)
 
     def estimate(self, sketches: Array) -> Array:
         middle, spread = self._sketches.mean(axis=0), self._sketches.std(axis=0)
