@@ -2,6 +2,7 @@
 
 import numpy as np
 from scipy.linalg import solve
+from scipy.spatial.distance import cdist
 
 from playlens.base.types import Array, unit
 from playlens.modes.head import SAME_GAME
@@ -41,9 +42,9 @@ class Apprentice:
 
     def margins_needed(self, sketches: Array) -> Array:
         """For each estimate to stand. Infinite far from all it knows, or beside a delicate one."""
-        distances = _distances(sketches, self._sketches)
+        distances = cdist(sketches, self._sketches)
         nearest = distances.min(axis=1)
-        delicate = _distances(sketches, self._delicate).min(axis=1, initial=np.inf)
+        delicate = cdist(sketches, self._delicate).min(axis=1, initial=np.inf)
         known = nearest < np.minimum(FAMILIAR * np.linalg.norm(sketches, axis=1), delicate / BERTH)
         neighbours = self._vectors[distances.argmin(axis=1)]
         untaught = distance_to(self._vectors[: self._taught], neighbours) > SAME_GAME
@@ -59,9 +60,3 @@ class Apprentice:
         shares = solve(likeness + penalty, known @ asked.T, assume_a="pos").T
         usual = self._vectors.mean(axis=0)
         return unit(usual + shares @ (self._vectors - usual))
-
-
-def _distances(sketches: Array, others: Array) -> Array:
-    points = sketches.astype(np.float32)
-    squares = (points**2).sum(axis=1)[:, None] - 2 * points @ others.T + (others**2).sum(axis=1)
-    return np.asarray(np.sqrt(squares.clip(0)))
