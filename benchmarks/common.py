@@ -7,6 +7,7 @@ from typing import Any
 
 import safetensors.numpy
 
+import playlens
 from playlens.base.files import write_file
 from playlens.base.types import Array, Span
 from playlens.labels.tables import read_table
@@ -25,6 +26,13 @@ def remembered_arrays(path: Path, compute: Callable[[], dict[str, Array]]) -> di
         path.parent.mkdir(parents=True, exist_ok=True)
         write_file(path, safetensors.numpy.save(compute()))
     return safetensors.numpy.load_file(path)
+
+
+def taught_on(labelled: Path, work: Path) -> Path:
+    """The mode set from a labelled recording or folder, kept in `work`."""
+    if not (path := work / f"{labelled.stem}.modes").exists():
+        playlens.teach(labelled, path)
+    return path
 
 
 def true_spans(video: Path) -> list[Span]:

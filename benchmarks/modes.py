@@ -19,7 +19,7 @@ import numpy as np
 from sklearn.model_selection import GroupKFold
 
 import playlens
-from benchmarks.common import print_table, remembered, true_spans
+from benchmarks.common import print_table, remembered, taught_on, true_spans
 from playlens.base.types import MEDIUM_PIXELS, Array
 from playlens.footage.encoding import VideoWriter
 from playlens.footage.reader import Reader
@@ -200,9 +200,7 @@ def timelines(videos: Sequence[Path], work: Path) -> None:
     """The first two videos teach each other, and the first teaches the rest."""
 
     def measure(video: Path, teacher: Path) -> list[object]:
-        taught = work / f"{teacher.stem}.modes"
-        if not taught.exists():
-            playlens.teach(teacher, taught)
+        taught = taught_on(teacher, work)
         row: list[object] = [video.stem, teacher.stem]
         row += [
             playlens.evaluate("modes", video, modes=m).scores.modes["threat"].balanced_accuracy
@@ -240,9 +238,7 @@ def timelines(videos: Sequence[Path], work: Path) -> None:
 
 
 def video_forms(data: Path, work: Path) -> None:
-    folder, taught = data / "video-forms", work / "both.modes"
-    if not taught.exists():
-        playlens.teach(data / "doom-modes" / "test", taught)
+    folder, taught = data / "video-forms", taught_on(data / "doom-modes" / "test", work)
     done = playlens.analyze(folder, work / "forms", modes=taught)
     results, right = {Path(result.source).name: result for result in done.results}, []
     with (folder / "expected.csv").open(encoding="utf-8") as file:

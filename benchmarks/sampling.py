@@ -15,7 +15,7 @@ import numpy as np
 
 import playlens
 from benchmarks import peers
-from benchmarks.common import print_table, remembered, true_spans
+from benchmarks.common import print_table, remembered, taught_on, true_spans
 from playlens.base.types import unit
 from playlens.modes.measures import score_answers
 from playlens.modes.modeset import load_modes
@@ -24,12 +24,6 @@ from playlens.modes.teaching import modes_at
 from playlens.pipeline.interpreter import Interpreter, Percept, outline_of
 
 SIZE_360P = 640, 360
-
-
-def taught_on(video: Path, work: Path) -> Path:
-    if not (path := work / f"{video.stem}.modes").exists():
-        playlens.teach(video, path)
-    return path
 
 
 def script_accuracy(video: Path, percepts: Sequence[Percept], modes: Path | None) -> float:

@@ -20,8 +20,8 @@ import numpy as np
 
 import playlens
 from benchmarks import peers
-from benchmarks.common import print_table, remembered
-from benchmarks.sampling import SIZE_360P, taught_on
+from benchmarks.common import print_table, remembered, taught_on
+from benchmarks.sampling import SIZE_360P
 from playlens.base.files import DATA
 from playlens.base.threads import cores
 from playlens.base.types import unit
