@@ -5,6 +5,7 @@ import numpy as np
 import pytest
 
 from playlens.anomalies.replay.comparison import Comparison
+from playlens.anomalies.tone import LUMA, MISREAD
 from playlens.base.threads import single_threaded
 from tests.replays import load, marked, play, stored, stretch
 
@@ -16,7 +17,9 @@ def compare(pictures, *baselines, rate=20, sensitivity=1):
         recording = stack.enter_context(stored(pictures, rate))
         stores = [stack.enter_context(stored(own)) for own in baselines or [GOOD]]
         done = Comparison(recording, stores, sensitivity)
-        done.found = sorted(done.findings(), key=lambda finding: finding.start)
+        done.found = sorted(
+            done.findings(), key=lambda finding: (finding.start, finding.kind == "changed")
+        )
         return done
 
 
@@ -40,7 +43,7 @@ def sparks(pictures, seed):
 
 NOISE = np.random.default_rng(0)
 CAPTURES = {
-    "gamma": lambda p: 255 * (p / 255) ** 0.75,
+    "matrix": lambda p: p @ (np.eye(3) + MISREAD).T,
     "range": lambda p: 16 + p * 219 / 255,
     "noise": lambda p: p + NOISE.normal(0, 2.5, p.shape),
     "softer": lambda p: cv2.resize(cv2.resize(p, (120, 68), interpolation=3), (160, 90)),
@@ -70,9 +73,70 @@ def test_a_fault_that_is_always_there_is_not_taken_for_noise_and_hides_no_other(
     assert told(compare(pictures, stretch(0, 12))) == [("changed", 0, 12), ("changed", 5, 6)]
 
 
-@pytest.mark.parametrize("change", [lambda p: p * (1.2, 1, 0.85), lambda p: p / 2])
-def test_a_tint_or_darkness_throughout_is_not_taken_for_gamma(change):
-    assert told(compare(each(change, GOOD[:60]), GOOD[:60])) == [("changed", 0, 3)]
+@pytest.mark.parametrize(
+    ("change", "kind", "words"),
+    [
+        (lambda p: p / 2, "lighting", "51% darker"),
+        (lambda p: 0.93 * p, "lighting", "8% darker"),
+        (lambda p: 255 * (p / 255) ** 0.75, "lighting", "gamma of 0.75"),
+        (lambda p: 255 * (p / 255) ** 2.2, "lighting", "gamma of 2.2"),
+        (lambda p: p * (1.2, 1, 1), "colour", "% more red"),
+        (lambda p: p[..., ::-1], "colour", "blue shows as red"),
+        (lambda p: 0.75 * p + 0.25 * p @ LUMA[:, None], "colour", "% less colourful"),
+        (lambda p: cv2.GaussianBlur(p, (0, 0), 1.5), "detail", "blurred"),
+    ],
+)
+def test_a_change_throughout_is_one_finding_and_hides_no_other(change, kind, words):
+    done = compare(each(change, marked(GOOD[:60], 1, 2, colour=(250, 20, 20))), GOOD[:60])
+    assert told(done) == [(kind, 0, 3), ("changed", 1, 2)]
+    assert words in done.found[0].reason and done.found[0].throughout
+
+
+def test_a_tone_that_comes_on_the_way_is_not_the_captures():
+    done = compare(GOOD[:40] + each(CAPTURES["range"], GOOD[40:]))
+    assert told(done) == [("lighting", 2, 8)] and not done.found[0].throughout
+
+
+@pytest.mark.parametrize(
+    ("pictures", "kind", "words"),
+    [
+        (stretch(0, 8, 40), "pace", "0.50 times"),
+        (stretch(0, 8, 10), "pace", "1.99 times"),
+        (GOOD[:1] + [GOOD[int(n)] for n in np.arange(1, 160, 0.87)], "pace", "0.87 times"),
+        ([picture for picture in GOOD[::4] for _ in range(4)], "stutter", "5 new pictures"),
+        ([picture for picture in GOOD[::2] for _ in range(2)], "stutter", "10 new pictures"),
+    ],
+)
+def test_another_pace_is_one_finding(pictures, kind, words):
+    [found] = compare(pictures).found
+    assert (found.kind, found.throughout) == (kind, True) and words in found.reason
+
+
+def test_a_slow_stretch_is_found_where_it_is():
+    good = stretch(0, 14)
+    [found] = compare(good[:100] + stretch(5, 8, 40) + good[160:], good).found
+    assert (found.kind, found.throughout) == ("pace", False)
+    assert (found.start, found.end) == pytest.approx((5, 11), abs=1.2)
+
+
+@pytest.mark.parametrize("rate", [5, 12, 30, 60])
+def test_another_recording_rate_is_no_fault(rate):
+    shown = [GOOD[int(20 * moment + 1e-6)] for moment in np.arange(0, 7.9, 1 / rate)]
+    assert told(compare(shown, rate=rate)) == []
+
+
+def test_a_turn_based_game_at_half_speed_is_found():
+    def turns(frames):
+        return [picture for picture in stretch(0, 32, rate=0.5) for _ in range(frames)]
+
+    assert [own.kind for own in compare(turns(20), turns(10)).found] == ["pace"]
+
+
+def test_a_short_wait_excuses_no_long_one():
+    def run(length):
+        return stretch(0, 2) + load(length) + stretch(20, 22)
+
+    assert told(compare(run(12), run(1))) == [("frozen", 2, 14)]
 
 
 def test_a_passing_change_of_light_is_found():
@@ -136,7 +200,7 @@ def test_fine_print_and_the_few_bright_parts_of_a_dark_game_follow_its_gamma():
         return cv2.resize(cv2.LUT(whole, curve), (160, 90), interpolation=cv2.INTER_AREA)
 
     good, darker = ([screen(picture, gamma) for picture in GOOD[:60]] for gamma in (1, 1.18))
-    assert told(compare(marked(darker, 1, 2), good)) == [("changed", 1, 2)]
+    assert told(compare(marked(darker, 1, 2), good)) == [("lighting", 0, 3), ("changed", 1, 2)]
 
 
 def test_a_baseline_that_strays_blinds_nothing():
@@ -146,7 +210,7 @@ def test_a_baseline_that_strays_blinds_nothing():
 
 
 @pytest.mark.parametrize(("ours", "theirs"), [(4, 1), (1, 4)])
-def test_loading_may_take_any_time(ours, theirs):
+def test_loading_may_take_longer(ours, theirs):
     def run(length):
         return load(length) + stretch(0, 2) + load(length) + stretch(20, 23)
 
@@ -156,8 +220,8 @@ def test_loading_may_take_any_time(ours, theirs):
     ]
 
 
-def test_lost_frames_are_no_fault():
-    assert told(compare(GOOD[:40] + [GOOD[39]] * 12 + GOOD[52:100] + GOOD[112:])) == []
+def test_a_few_lost_frames_are_no_fault():
+    assert told(compare(GOOD[:40] + [GOOD[39]] * 5 + GOOD[45:100] + GOOD[105:])) == []
 
 
 @pytest.mark.parametrize(
@@ -167,14 +231,17 @@ def test_lost_frames_are_no_fault():
         (GOOD[:60] + [GOOD[60]] * 40 + GOOD[100:], ("frozen", 3, 5)),
         (GOOD[:60] + [GOOD[60]] * 100, ("frozen", 3, 8)),
         (GOOD[:60] + [0 * GOOD[0]] * 40 + GOOD[100:], ("changed", 3, 5)),
+        (GOOD[:56] + [GOOD[56]] * 12 + GOOD[56:], ("frozen", 3, 3)),
+        (GOOD[:56] + [GOOD[56]] * 12 + GOOD[68:], ("frozen", 3, 3)),
         (GOOD[:60] + GOOD[100:], ("skipped", 3, 3)),
         (GOOD[:80], ("ended_early", 3, 4)),
         (stretch(0, 12), ("ended_early", 8, 12)),
-        (GOOD[120:], ("started_late", 0, 0)),
+        (GOOD[60:], ("started_late", 0, 0)),
         (GOOD[:60] + stretch(3, 8, level=1), ("diverged", 3, 8)),
         (GOOD[:60] + stretch(3, 5, level=1), ("diverged", 3, 5)),
     ],
-    ids=["hang", "catch up", "hang for good", "black", "leap", "early end", "short baseline",
+    ids=["hang", "catch up", "hang for good", "black", "stall", "hitch",
+         "leap", "early end", "short baseline",
          "late start", "other play", "other short play"],
 )  # fmt: skip
 def test_a_fault_in_time_is_one_finding(pictures, expected):

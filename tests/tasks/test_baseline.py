@@ -1,5 +1,6 @@
 import shutil
 import tempfile
+from functools import partial
 from pathlib import Path
 
 import av
@@ -60,7 +61,7 @@ def test_the_gate_fails_until_the_change_is_accepted_and_loads_no_model(clips, c
 
 def test_modes_are_found_when_asked_for(clips, fakes):
     good = clips / "good.mp4"
-    playlens.analyze(good, baseline=good, modes="colours.toml")
+    playlens.analyze(clips / "changed.mp4", baseline=good, modes="colours.toml")
     assert fakes.pictures_seen
 
 
@@ -87,7 +88,69 @@ def test_no_baseline_and_an_unrelated_one_never_pass(clips):
     first, second = playlens.analyze("tonight", baseline="good").results
     assert (kinds(first), kinds(second)) == (["unrelated"], ["no_baseline"])
     assert not first.complete and not second.complete
-    assert any("no recording for the baseline" in w and "c.mp4" in w for w in first.warnings)
+
+
+def test_a_recording_that_is_absent_fails_unless_the_others_are_named(clips, cli):
+    good = dict.fromkeys(["good/one/a.mp4", "good/one/b.mp4", "good/two/c.mp4"], "good")
+    place(clips, **good, **{"tonight/one/a.mp4": "good", "tonight/two/c.mp4": "good"})
+    gate = partial(cli, "analyze", "--baseline", "good", "--fail-on-anomaly")
+    run = gate("tonight")
+    assert run.status == 1 and f"{Path('tonight/one/b.mp4')}: was not recorded" in run.err
+    assert "was not recorded" in Path("playlens-out/junit.xml").read_text()
+    assert gate("tonight/one/a.mp4", "tonight/two").status == 0
+    Path("tonight/two/d.mp4.part").touch()
+    assert "d.mp4.part: was never finished" in gate("tonight/two").errors[0]
+
+
+def test_a_recording_is_not_its_own_baseline(clips):
+    [result] = playlens.analyze(clips / "good.mp4", baseline=clips / "good.mp4").results
+    assert kinds(result) == ["no_baseline"] and not result.complete
+
+
+def framed(size, frame, colour=0):
+    left, top = (frame[0] - size[0]) // 2, (frame[1] - size[1]) // 2
+    top += top * bool(colour)  # a title bar
+    edges = top, frame[1] - size[1] - top, left, left, cv2.BORDER_CONSTANT
+    return [cv2.copyMakeBorder(cv2.resize(p, size), *edges, value=(colour,) * 3) for p in GOOD]
+
+
+@pytest.mark.parametrize(
+    ("pictures", "found", "words"),
+    [
+        (framed((320, 180), (320, 180)), [], ""),
+        (framed((320, 180), (320, 240)), [], ""),
+        (framed((320, 180), (320, 200), 235), [], ""),
+        (framed((240, 180), (320, 180)), ["shape"], "squeezed to 75%"),
+        (framed((320, 180), (640, 360)), ["shape"], "at 50% of its size"),
+        ([picture // 2 for picture in GOOD], ["lighting"], "% darker"),
+        (stretch(0, 5, 40), ["pace"], "times the baseline's speed"),
+    ],
+    ids=["larger", "letterbox", "title bar", "squeezed", "small viewport", "dark", "slow"],
+)
+def test_what_the_game_could_have_changed_throughout_is_a_finding(clips, pictures, found, words):
+    analyse = partial(playlens.analyze, video("run.mp4", pictures), baseline=clips / "good.mp4")
+    [result] = analyse().results
+    assert kinds(result) == found and all(words in own.reason for own in result.anomalies)
+    if found:
+        done = analyse(other_capture=True)
+        assert done.passed and words in done.results[0].warnings[0]
+
+
+def test_screenshots_are_compared_one_by_one(cli):
+    def save(folder, pictures):
+        Path(folder).mkdir()
+        for number, picture in enumerate(pictures):
+            cv2.imwrite(f"{folder}/shot_{number:02}.png", picture)
+
+    save("good", shots := stretch(0, 20, 0.25))
+    shots[1], shots[3] = np.full_like(shots[0], (255, 0, 255)), marked(shots, 3, 4, 1)[3]
+    save("tonight", shots[:-1])
+    done = playlens.analyze("tonight", baseline="good", checks=True)
+    assert [bool(result.anomalies) for result in done.results] == [False, True, False, True]
+    assert all(result.complete for result in done.results) and "shot_04" in done.warnings[0]
+    assert len(playlens.analyze("tonight", no_modes=True, checks=True).groups) == 1
+    save("frames", GOOD[:30])
+    assert len(playlens.analyze("frames", no_modes=True, checks=True).results) == 1
 
 
 @pytest.mark.parametrize("kept", [0, 0.7])
@@ -95,7 +158,7 @@ def test_a_damaged_baseline_leaves_the_result_incomplete(clips, kept):
     whole = Path(video("whole.mkv", GOOD)).read_bytes()
     Path("cut.mkv").write_bytes(whole[: round(kept * len(whole))])
     [result] = playlens.analyze(
-        clips / "good.mp4", baseline=[clips / "good.mp4", "cut.mkv"]
+        clips / "changed.mp4", baseline=[clips / "good.mp4", "cut.mkv"]
     ).results
     assert not result.complete and "cut.mkv" in result.warnings[0]
 
@@ -107,7 +170,7 @@ def test_a_baseline_that_is_not_there_is_one_error(clips, cli):
 
 def test_no_room_for_the_frames_is_one_error(clips, monkeypatch):
     monkeypatch.setattr(tempfile, "tempdir", "nowhere")
-    [failure] = playlens.analyze(clips / "good.mp4", baseline=clips / "good.mp4").failures
+    [failure] = playlens.analyze(clips / "changed.mp4", baseline=clips / "good.mp4").failures
     assert "TMPDIR" in failure
 
 

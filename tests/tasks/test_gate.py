@@ -5,13 +5,18 @@ from functools import partial
 from pathlib import Path
 from xml.etree import ElementTree
 
+import cv2
 import numpy as np
 import pytest
 
 import playlens
+from playlens.anomalies.checks.episodes import EpisodeFinder
+from playlens.anomalies.findings import Finding
+from playlens.anomalies.normal.detection import named_by_stills
 from playlens.anomalies.normal.storage import load_normal
 from playlens.tasks import analyze as analyze_task
 from tests.helpers import flat, game, write_video
+from tests.replays import stretch
 
 
 @pytest.fixture
@@ -47,6 +52,84 @@ def strobing(frames):
 def test_the_checks_need_no_good_footage(gate, frames, found):
     assert gate(write_video("run.mp4", frames, 30)).status == len(found)
     assert findings("run.mp4", checks=True) == found
+
+
+def counter(picture, n):
+    return cv2.putText(picture, f"{55 + n % 9} fps", (4, 12), 0, 0.4, (0, 255, 0))
+
+
+def pointer(picture, n):
+    return cv2.circle(picture, (20 + 2 * n, 90 + round(60 * np.sin(n / 9))), 3, (255,) * 3, -1)
+
+
+def grain(picture, n):
+    noise = np.random.default_rng(n).normal(0, 16, (*picture.shape[:2], 1))
+    return (picture + noise).clip(0, 255).astype(np.uint8)
+
+
+def world_of(colour):
+    def paint(picture, n):
+        picture[:150] = colour
+        return counter(cv2.putText(picture, "+", (155, 85), 0, 0.4, (255,) * 3), n)
+
+    return paint
+
+
+@pytest.mark.parametrize(
+    ("alive", "kind"),
+    [(counter, "frozen"), (pointer, "frozen"), (grain, "frozen"), (world_of(0), "black"),
+     (world_of(77), "blank")],
+)  # fmt: skip
+def test_what_goes_on_by_itself_hides_no_hang(alive, kind):
+    play = [cv2.resize(picture, (320, 180)) for picture in stretch(0, 2, 10)]
+    video = write_video("run.mp4", play + [alive(play[-1].copy(), n) for n in range(120)], 10)
+    assert findings(video, checks=True) == [(kind, 2, 14)]
+
+
+def glow(picture):
+    for radius in range(60, 0, -2):
+        cv2.circle(picture, (160, 80), radius, (max(0, 255 - 3 * radius), 0, 255), -1)
+
+
+def lettering(picture):
+    cv2.putText(picture, "ROUND 1 SCORE", (10, 60), 0, 1.1, (255, 0, 255), 1)
+
+
+def chequerboard(picture):
+    picture[40:80, 60:100] = ((np.indices((40, 40)) // 4).sum(axis=0) % 2)[..., None] * (
+        255,
+        0,
+        255,
+    )
+
+
+@pytest.mark.parametrize(("draw", "found"), [(glow, 0), (lettering, 0), (chequerboard, 1)])
+def test_magenta_art_is_no_placeholder(draw, found):
+    draw(picture := cv2.resize(stretch(0, 1, 1)[0], (320, 180)) // 2)
+    cv2.imwrite("shot.png", picture[..., ::-1])
+    assert findings("shot.png", checks=True) == [("missing_texture", 0, 1)] * found
+
+
+def test_a_dialog_is_seen_but_is_no_fault_by_itself():
+    finder, pictures = EpisodeFinder(), stretch(0, 6, 10)
+    for n, picture in enumerate(pictures):
+        picture[27:54, 40:120] = 240 if n >= 20 else picture[27:54, 40:120]
+        finder.push(n / 10, picture)
+    alarm = Finding(2, 6, 4, 2, "z_fighting", "", None)
+    named = named_by_stills(alarm, finder.until(6))
+    assert named.kind == "dialog" and named.region == pytest.approx(
+        (0.25, 0.3, 0.75, 0.6), abs=0.03
+    )
+    assert findings(write_video("run.mp4", pictures, 10), checks=True) == []
+
+
+def test_a_monitor_tells_of_a_hang_that_follows_another_alarm():
+    monitor, frames = (
+        playlens.Monitor(no_modes=True, checks=True),
+        list(game(2, 1, [(1, 2, "magenta")])),
+    )
+    updates = [u for frame in frames + frames[-1:] * 330 for u in monitor.push(frame)]
+    assert [update.kind for update in updates] == ["missing_texture", "frozen"]
 
 
 @pytest.mark.parametrize(
@@ -111,7 +194,17 @@ def test_a_dismissed_still_passes_and_another_does_not(toy):
 
 
 @pytest.mark.parametrize(
-    "mistake", ["--normal gone.normal", "--crop 9", "--sensitivity 0", "--jobs 0", "gone.mp4", ""]
+    "mistake",
+    [
+        "--normal gone.normal",
+        "--crop 9",
+        "--sensitivity 0",
+        "--jobs 0",
+        "gone.mp4",
+        "--sensitivty 2",
+        "--jobs many",
+        "",
+    ],
 )
 def test_a_run_that_fails_leaves_no_passing_verdict(gate, monkeypatch, mistake):
     def errors():
@@ -126,7 +219,8 @@ def test_a_run_that_fails_leaves_no_passing_verdict(gate, monkeypatch, mistake):
     if not mistake:
         monkeypatch.setattr(analyze_task, "result_folders", lambda *arguments: np.zeros(1)[1])
     run = gate("run.mp4", *mistake.split())
-    assert (run.status, len(run.err.splitlines()), errors()) == (2, 1, (True, True))
+    assert (run.status, errors()) == (2, (True, True))
+    assert len(run.err.splitlines()) == 1 or "Usage" in run.err
 
 
 def test_a_table_of_modes_is_no_list_of_faults(cli):

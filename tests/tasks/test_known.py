@@ -88,7 +88,7 @@ def test_a_partly_read_recording_is_never_known(gate):
 
 def test_the_folders_own_summary_serves_night_after_night(gate, monkeypatch):
     nightly = partial(gate, "--known", "out/summary.json")
-    assert [nightly("monday.mp4").status for _ in range(3)] == [1, 0, 0]
+    assert [nightly("monday.mp4").status for _ in range(2)] == [1, 1]  # a retry is no new night
 
     # Neither a bad option, a lost input nor a run that is cut short forgets what was known.
     assert nightly("monday.mp4", "--start", "x").status == nightly("lost.mp4").status == 2
@@ -96,12 +96,71 @@ def test_the_folders_own_summary_serves_night_after_night(gate, monkeypatch):
         patch.setattr(analyze, "run_jobs", lambda *arguments: 1 / 0)
         check("monday.mp4", "out")
     assert not summary()["groups"] and summary()["recordings"][0]["status"] == "failed"
-    assert nightly(record("tuesday.mp4", 2, stain(1, 2))).status == 0
+    assert nightly("monday.mp4").status == 1
+    assert [nightly(record("tuesday.mp4", 2, stain(1, 2))).status for _ in range(2)] == [0, 0]
     assert summary()["groups"][0]["sightings"] == summary("first")["groups"][0]["sightings"]
 
     assert nightly(record("mended.mp4", 1)).status == 0
     assert "no longer occur" in Path("out/index.html").read_text("utf-8")
     assert nightly("monday.mp4").status == 1  # it has come back
+
+
+def test_a_hitch_excuses_no_hang_for_good():
+    frames = list(walk(1, seconds=4))
+    check(write_video("a.mp4", frames[:20] + frames[20:21] * 110 + frames[20:], RATE), "first")
+    again = write_video("b.mp4", frames[:20] + frames[20:21] * 120 + frames[20:], RATE)
+    for_good = write_video("c.mp4", frames[:20] + frames[20:21] * 120, RATE)
+    done = check([again, for_good], "out", known="first")
+    assert {g.findings[0].source: g.known for g in done.groups} == {"b.mp4": True, "c.mp4": False}
+
+
+@pytest.mark.parametrize("dies_at", ["playlens.css", "index.html", "junit.xml", "summary.json"])
+def test_a_run_that_dies_while_writing_makes_no_fault_known(gate, monkeypatch, dies_at):
+    replaced = Path.replace
+
+    def replace(path, target):
+        if (
+            Path(target).name == dies_at
+            and Path(target).parent.name == "out"
+            and Path("out/monday").exists()
+        ):
+            raise KeyboardInterrupt
+        return replaced(path, target)
+
+    with monkeypatch.context() as patch, pytest.raises(KeyboardInterrupt):
+        patch.setattr(Path, "replace", replace)
+        check("monday.mp4", "out")
+    assert gate(record("tuesday.mp4", 2, stain(1, 2)), "--known", "out").status == 1
+
+
+def test_a_full_disk_leaves_no_verdict_and_loses_no_fault(gate, monkeypatch):
+    def refuse(path, mode="r", **options):
+        if "w" in mode:
+            raise OSError(28, "No space left on device")
+        return opened(path, mode, **options)
+
+    gate("monday.mp4")
+    tuesday, opened = record("tuesday.mp4", 2, stain(1, 2)), Path.open
+    assert gate(tuesday, "--known", "out").status == 0
+    with monkeypatch.context() as patch:
+        patch.setattr(Path, "open", refuse)
+        assert "No space" in gate(tuesday, "--known", "out").errors[0]
+    assert not any(Path("out", n).exists() for n in ("junit.xml", "summary.json", "index.html"))
+    assert gate(tuesday, "--known", "out/summary.json").status == 0
+
+
+@pytest.mark.parametrize(
+    ("spoil", "said"),
+    [(lambda text: text[:300], "is damaged"), (lambda text: text.replace("1", "9", 1), "upgrade")],
+)
+def test_a_summary_that_cannot_be_read_is_kept(gate, spoil, said):
+    gate("monday.mp4")
+    (path := Path("out/summary.json")).write_text(spoiled := spoil(path.read_text()))
+    run = gate(record("mended.mp4", 1), "--known", path)
+    assert run.status == 2 and said in run.errors[0] and path.read_text() == spoiled
+    assert ElementTree.parse("out/junit.xml").getroot().get("errors") == "1"
+    assert gate("mended.mp4").status == 2 * (said == "upgrade")
+    assert spoiled in [own.read_text() for own in Path("out").glob("summary*.json")]
 
 
 def test_a_released_review_is_known_unless_its_video_is_newer(gate):

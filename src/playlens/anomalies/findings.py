@@ -13,7 +13,8 @@ BLUR = 1.5  # seconds by which a detector's alarm may spread beyond a brief faul
 class Finding:
     """Times are seconds; `peak` is where it is plainest. A score of 1 is the threshold.
 
-    The region is in shares of the picture that was checked.
+    The region is in shares of the picture that was checked. A change that holds `throughout`
+    the recording could also be the capture's.
     """
 
     start: float
@@ -23,6 +24,7 @@ class Finding:
     kind: str
     reason: str
     region: Region | None
+    throughout: bool = False
 
 
 def merged(exact: Sequence[Finding], others: Sequence[Finding]) -> list[Finding]:

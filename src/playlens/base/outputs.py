@@ -70,7 +70,8 @@ def locked(path: Path) -> Iterator[None]:
             while not lock.is_locked:
                 with contextlib.suppress(filelock.Timeout):
                     lock.acquire(timeout=1)
-                tick(0)
+                if not lock.is_locked:
+                    tick(0)
     try:
         yield
     finally:

@@ -1,11 +1,13 @@
 """The `playlens` command."""
 
+import argparse
 import io
 import logging
 import os
 import signal
 import sys
 import traceback
+from pathlib import Path
 from typing import Annotated
 
 import typer
@@ -62,7 +64,12 @@ def main(arguments: list[str] | None = None) -> None:
     usual = signal.signal(signal.SIGTERM, lambda number, _: sys.exit(128 + number))
     try:
         app(arguments, prog_name="playlens")
+    except SystemExit as stop:
+        if stop.code == 2 and not isinstance(stop.__context__, typer.Exit):
+            _void_verdict(arguments, "its options are wrong")
+        raise
     except PlaylensError as error:
+        _void_verdict(arguments, str(error))
         _fail(str(error).split("\n"))
     except Exception as error:  # Python's own exit status, 1, would read as an anomaly
         if os.environ.get("PLAYLENS_DEBUG"):
@@ -71,6 +78,18 @@ def main(arguments: list[str] | None = None) -> None:
         _fail([f"playlens failed unexpectedly ({cause}); PLAYLENS_DEBUG=1 shows where"])
     finally:
         signal.signal(signal.SIGTERM, usual)
+
+
+def _void_verdict(arguments: list[str] | None, cause: str) -> None:
+    """A run that ends at its options must not leave the last run's verdict either."""
+    # The command's own parser has given up on these arguments.
+    parser = argparse.ArgumentParser(add_help=False, allow_abbrev=False, exit_on_error=False)
+    parser.add_argument("--output", "-o", nargs="?")
+    given, rest = parser.parse_known_args(arguments)
+    if {"analyze", "analyse", "watch"} & set(rest):
+        from playlens.tasks.overview import void_verdict
+
+        void_verdict(Path(given.output or "playlens-out"), cause)
 
 
 def _fail(lines: list[str]) -> None:

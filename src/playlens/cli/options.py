@@ -50,6 +50,14 @@ Baseline = Annotated[
         "Repeatable. Modes are then left out, unless an option for them is given.",
     ),
 ]
+OtherCapture = Annotated[
+    bool,
+    typer.Option(
+        "--other-capture",
+        help="The good footage was captured in another way: a change of tone, shape, sharpness "
+        "or pace that holds throughout is only a warning.",
+    ),
+]
 Known = Annotated[
     list[Path] | None,
     typer.Option(

@@ -2,8 +2,6 @@
 
 import signal
 import threading
-from collections.abc import Iterator, Sequence
-from contextlib import contextmanager
 from dataclasses import asdict
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated
@@ -11,7 +9,6 @@ from typing import TYPE_CHECKING, Annotated
 import typer
 
 import playlens
-from playlens.base.errors import PlaylensError
 from playlens.base.times import clock
 from playlens.cli import options as o
 from playlens.cli.console import finish, say, say_json, say_table
@@ -39,6 +36,7 @@ def analyze(
     normal: o.Normal = None,
     checks: o.Checks = False,
     baseline: o.Baseline = None,
+    other_capture: o.OtherCapture = False,
     known: o.Known = None,
     method: o.Method = DEFAULT_METHOD,
     sensitivity: o.Sensitivity = 1.0,
@@ -60,27 +58,14 @@ def analyze(
     caption_model: o.CaptionModel = o.DEFAULT.caption,
 ) -> None:
     """Find the modes and the anomalies of recordings, and write their reports."""
-    with _failing_the_gate(output, recordings):
-        reading = o.reading(crop, ignore, start, end, fps)
+    reading = o.reading(crop, ignore, start, end, fps)
     done = playlens.analyze(
         recordings, output, modes=modes, no_modes=no_modes, normal=normal, method=method,
         sensitivity=sensitivity, sample_rate=sample_rate, jobs=jobs, scheduler=scheduler,
         checks=checks or fail_on_anomaly, baseline=baseline, known=known or (), reading=reading,
-        models=Models(image_model, text_model, caption_model),
+        other_capture=other_capture, models=Models(image_model, text_model, caption_model),
     )  # fmt: skip
     _summarise(done, fail_on_anomaly)
-
-
-@contextmanager
-def _failing_the_gate(output: Path, inputs: Sequence[object]) -> Iterator[None]:
-    """A run that ends at its options must not leave the last run's verdict either."""
-    try:
-        yield
-    except PlaylensError as error:
-        from playlens.tasks.overview import void_verdict
-
-        void_verdict(output, inputs, str(error))
-        raise
 
 
 def report(
@@ -148,8 +133,7 @@ def watch(
     caption_model: o.CaptionModel = o.DEFAULT.caption,
 ) -> None:
     """Print mode changes and anomalies as JSON lines as a game runs. Ctrl-C ends it."""
-    with _failing_the_gate(output, [source]):
-        reading = o.reading(crop, ignore, "0", end, fps)
+    reading = o.reading(crop, ignore, "0", end, fps)
     stop = threading.Event()
 
     def stop_gently(number: int, frame: object) -> None:

@@ -11,24 +11,40 @@ from playlens.footage.listing import IMAGE_SUFFIXES, VIDEO_SUFFIXES, children
 from playlens.footage.listing import files_in as files_in
 from playlens.footage.manifests import read_manifest
 from playlens.footage.pieces import manifests_in, steam_session
+from playlens.footage.screenshots import are_screenshots
 from playlens.footage.sequences import SURE_LENGTH, find_sequences
 
 _OUR_MEDIA = re.compile(r"preview\.mp4|anomaly-\d+(-[a-z]+)?\.(mp4|jpg)")
 _OUR_PAGES = ("result.json", "report.html")
+# What recorders and copying tools add to a name until the file is whole.
+_UNFINISHED = {
+    ".crdownload",
+    ".download",
+    ".filepart",
+    ".incomplete",
+    ".inprogress",
+    ".part",
+    ".partial",
+    ".temp",
+    ".tmp",
+}
 _STILLS_FOLDER = re.compile(r"screenshots?|thumb(nail)?s?", re.IGNORECASE)
 
 
-def find_recordings(inputs: Paths, failures: list[str]) -> list[Path]:
-    """Videos, folders of frames and folders of pieces, each once, at any depth."""
+def find_recordings(inputs: Paths, failures: list[str], screenshots: bool = False) -> list[Path]:
+    """Videos, folders of frames and folders of pieces, each once, at any depth.
+
+    With `screenshots`, a folder of separate pictures gives each one as a recording of its own.
+    """
     found: dict[Path, Path] = {}
     for path in as_paths(inputs):
         with collecting(failures):
-            for recording in _recordings_at(path, failures):
+            for recording in _recordings_at(path, failures, screenshots):
                 found.setdefault(recording.resolve(), recording)
     return list(found.values())
 
 
-def _recordings_at(path: Path, failures: list[str]) -> list[Path]:
+def _recordings_at(path: Path, failures: list[str], screenshots: bool) -> list[Path]:
     with reading(path):
         path.stat()
     if not path.is_dir():
@@ -36,6 +52,13 @@ def _recordings_at(path: Path, failures: list[str]) -> list[Path]:
     search = _Search()
     found = search.below(path)
     failures += search.failures
+    if screenshots:
+        folders = {own: files_in(own, IMAGE_SUFFIXES) for own in search.images if own in found}
+        separate = {own: files for own, files in folders.items() if are_screenshots(files)}
+        if len(separate) == len(found):  # no recording, beside which images would be thumbnails
+            separate = {own: files_in(own, IMAGE_SUFFIXES) for own in search.images}
+            found = list(separate)
+        found = [file for own in found for file in separate.get(own, [own])]
     if found or search.failures:
         return found
     if not search.stills:
@@ -49,6 +72,7 @@ class _Search:
     def __init__(self) -> None:
         self.failures: list[str] = []
         self.stills: list[Path] = []  # folders of images that count only if nothing else is found
+        self.images: list[Path] = []  # those, and folders that may hold frames
         self._seen: set[Path] = set()  # folders, and the files that a manifest accounts for
 
     def below(self, folder: Path) -> list[Path]:
@@ -60,6 +84,12 @@ class _Search:
             self.failures.append(f"{folder}: holds .m4s pieces but no .mpd or .m3u8; copy that too")
             videos = [video for video in videos if video.stem != "init"]  # the pieces' header
         found += videos
+        self.failures += [
+            f"{file}: was never finished; let its recorder end, or delete it"
+            for file in files
+            if file.suffix.lower() in _UNFINISHED
+            and Path(file.stem).suffix.lower() in VIDEO_SUFFIXES | IMAGE_SUFFIXES
+        ]
         for child in folders:
             # A link that leads back up would bring in all that lies beside the given folder.
             if child.resolve() not in self._seen and not here.is_relative_to(child.resolve()):
@@ -70,6 +100,7 @@ class _Search:
         covers = {video.stem for video in videos}
         images = [f for f in files if f.suffix.lower() in IMAGE_SUFFIXES and f.stem not in covers]
         if images and folder not in found:
+            self.images.append(folder)
             if _are_frames(images, alone=not found) and not _STILLS_FOLDER.fullmatch(folder.name):
                 return [folder, *found]
             self.stills.append(folder)

@@ -3,6 +3,7 @@
 import contextlib
 from bisect import bisect_right
 from collections.abc import Iterator
+from functools import lru_cache
 from pathlib import Path
 
 import av
@@ -15,6 +16,7 @@ from playlens.footage.listing import IMAGE_SUFFIXES, files_in
 from playlens.footage.options import LONGEST_RECORDING, Shortcuts
 from playlens.footage.sequences import FrameSequence, find_sequences
 
+SCREENSHOT_FRAMES = 10
 NAMED_HOLES = 5  # more would not fit a line
 
 
@@ -31,8 +33,12 @@ def sequence_in(folder: Path) -> FrameSequence:
     return sequences[0]
 
 
+def is_screenshot(path: Path) -> bool:
+    return path.suffix.lower() in IMAGE_SUFFIXES and not path.is_dir()
+
+
 class FrameFolder:
-    """Offers what `Video` does."""
+    """Offers what `Video` does. A screenshot is shown for a second, which is enough to judge it."""
 
     seekable = True
     finalised = False  # nothing marks the last frame as the last
@@ -41,7 +47,14 @@ class FrameFolder:
         self.rate = rate
         self.problems: list[str] = []
         self.reached = 0.0
-        sequence = sequence_in(path)
+        if is_screenshot(path):
+            self.rate = rate = SCREENSHOT_FRAMES
+            self.finalised, sequence = (
+                True,
+                FrameSequence(path.name, [path] * SCREENSHOT_FRAMES, []),
+            )
+        else:
+            sequence = sequence_in(path)
         self._files, self._holes = sequence.files, sequence.holes()
         self._times = [place / rate for place in sequence.places()]
         self._failures: list[str] = []
@@ -57,17 +70,18 @@ class FrameFolder:
         self.converter = Converter(first[1], pixel_aspect=1)
 
     def samples(self, count: int, pixels: int) -> Iterator[Picture]:
-        for file in self._files[:: max(1, len(self._files) // count)]:
+        for file in dict.fromkeys(self._files[:: max(1, len(self._files) // count)]):
             with contextlib.suppress(PlaylensError):  # `frames` reports it
                 yield shrink(read_image(file), pixels)
 
     def frames(self, start: float, shortcuts: Shortcuts) -> Iterator[Timed]:
         self._failures, self.problems = [], self._missing()
         first = max(0, bisect_right(self._times, start) - 1)
+        read = lru_cache(maxsize=1)(read_image)
         for time, file in zip(self._times[first:], self._files[first:], strict=True):
             self.reached = time + 1 / self.rate
             with collecting(self._failures):
-                yield time, av.VideoFrame.from_ndarray(read_image(file), format="rgb24")
+                yield time, av.VideoFrame.from_ndarray(read(file), format="rgb24")
             if self._failures:
                 skipped = f"{len(self._failures)} frames were skipped ({self._failures[0]})"
                 self.problems = [*self._missing(), skipped]

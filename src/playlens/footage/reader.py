@@ -15,7 +15,7 @@ from playlens.base.times import clock
 from playlens.base.types import LARGE_PIXELS, Picture
 from playlens.footage.bars import picture_area
 from playlens.footage.contents import has_changed, state_of
-from playlens.footage.frame_folder import FrameFolder
+from playlens.footage.frame_folder import FrameFolder, is_screenshot
 from playlens.footage.frames import Frame, framed
 from playlens.footage.options import LONGEST_RECORDING, ReadOptions, Shortcuts
 from playlens.footage.pieces import PiecedVideo, manifest_of
@@ -29,7 +29,7 @@ LEAST_HOLD = 0.5  # seconds; a shorter wait for the end is a sparse reading's, o
 def _source(path: Path, options: ReadOptions) -> Video | FrameFolder:
     if manifest := manifest_of(path):
         return PiecedVideo(path, manifest)
-    return FrameFolder(path, options.fps) if path.is_dir() else Video(path)
+    return FrameFolder(path, options.fps) if path.is_dir() or is_screenshot(path) else Video(path)
 
 
 class Reader:
@@ -67,10 +67,13 @@ class Reader:
             pictures += [self._convert(own, pixels) for own in itertools.islice(within, 1)]
         return pictures
 
+    def whole_key_pictures(self, count: int, pixels: int) -> list[Picture]:
+        with self._converting():
+            return list({p.tobytes(): p for p in self._source.samples(count, pixels)}.values())
+
     def key_pictures(self, count: int, pixels: int) -> list[Picture]:
         """Framed pictures from across the whole file, each at the cost of one key frame."""
-        with self._converting():
-            wholes = {own.tobytes(): own for own in self._source.samples(count, pixels)}.values()
+        wholes = self.whole_key_pictures(count, pixels)
         return [framed(lambda _, own=own: own, self.area, self.options)(0) for own in wholes]  # type: ignore[misc]
 
     def frames(self, doing: str, sparse: bool = False) -> Iterator[Frame]:

@@ -67,6 +67,10 @@ def find_sequences(images: Sequence[Path]) -> list[FrameSequence]:
     return found if 2 * sum(len(sequence.files) for sequence in found) >= len(images) else in_order
 
 
+def has_time_of_day(image: Path) -> bool:
+    return bool(_TIME_OF_DAY.search(image.stem))
+
+
 def _split(images: list[Path]) -> list[FrameSequence]:
     """The frame number is the number that varies most: not the camera's, the take's or the size."""
     columns = zip(*(_NUMBER.finditer(image.stem) for image in images), strict=False)

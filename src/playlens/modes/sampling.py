@@ -7,6 +7,7 @@ from typing import NamedTuple
 import cv2
 import numpy as np
 
+from playlens.base.stillness import are_same
 from playlens.base.streams import Pacer
 from playlens.base.types import Array, Picture
 
@@ -16,7 +17,6 @@ THUMBNAIL = 32, 18  # pixels; so coarse that noise and small sprites average out
 CUT_LEVELS = 12  # a cut changes two thirds of the thumbnail by this much, which a flash doesn't...
 CUT_SURPRISE = 2.5  # ...and by this many times the recent change, which a fast turn doesn't
 RECENT = 5  # glances: half a second, so that one turn of the camera sets the scale
-SAME_LEVELS = 10  # that any pixel may differ in a scene seen before; compression alone moves it
 CALM_LEVELS = 6, 50  # a scene whose mean and worst change stay under these can wait...
 PATIENCE = 3  # ...for this many intervals, since a small sprite may still have come
 REMEMBERED = 64  # scenes: two minutes' worth, and cheap to compare with each sample
@@ -75,7 +75,7 @@ class Sampler:
         self._last_sampled = small
         self._sampled, self._cut = time, time if cut else self._cut
         for number, known in self._known:
-            if cv2.absdiff(small, known).max() <= SAME_LEVELS:
+            if are_same(small, known):
                 return Sample(time, cut, number)
         self._known.append((self.pictures, small))
         self.pictures += 1

@@ -23,6 +23,7 @@ from playlens.base.files import VERSION
 from playlens.base.threads import single_threaded
 from playlens.base.types import Span
 from playlens.footage.discovery import content_digest
+from playlens.footage.frame_folder import is_screenshot
 from playlens.footage.frames import Source
 from playlens.footage.options import ReadOptions
 from playlens.footage.reader import Reader
@@ -129,6 +130,7 @@ class Analyser:
         """Enough to repeat the run, and to tell whether to. Live input has no path."""
         settings: dict[str, Any] = {"playlens": VERSION, "code": cache.code_digest()}
         settings["reading"] = asdict(self.options)
+        settings |= {"other_capture": True} if self.plan.other_capture else {}
         subtitles = find_subtitles(path) if path and self.interpreter else None
         for name, file in (("input", path), ("subtitles", subtitles)):
             if file:
@@ -150,7 +152,11 @@ class Analyser:
                 "threshold": 1.0,
             }
         if self.plan.finds_anomalies:
-            settings["checks"] = {kind: episodes.CHECKS[kind].limit for kind in self._checked_kinds}
+            settings["checks"] = {
+                kind: limit
+                for kind in self._checked_kinds
+                if (limit := episodes.CHECKS[kind].limit) < math.inf
+            }
         if path and self.plan.baselines:
             settings["baseline"] = baseline_settings(
                 self.plan.match_of(path), self.plan.sensitivity
@@ -169,32 +175,29 @@ class Analyser:
         cues = read_subtitles(Path(subtitles["path"])) if subtitles else []
         if self.interpreter and self.interpreter.method.route == "supplied" and not cues:
             raise PlaylensError(f"{path}: has no captions; put {path.stem}.srt or .vtt beside it")
-        fit = (
-            register(path, self.options, self.normal) if self.normal else Registration(self.options)
-        )
+        fit = register(path, self.options, self.normal, self.plan.match_of(path).baselines)
         stages = self._stages_for(fit, extra)
         with ExitStack() as stack:
             stack.enter_context(single_threaded())
             replay = None
             if self.plan.baselines:
-                replay = stack.enter_context(replaying(self.plan.match_of(path), fit.options))
+                replay = stack.enter_context(replaying(self.plan.match_of(path), fit))
                 stages["replay"] = replay.stage
             coverage, arrays = _in_parts(path, fit, stages, helpers) or read_through(
                 path, settings["input"]["sha256"], fit.options, stages
             )
             if replay:
                 replay.compare(self.plan.sensitivity, coverage.duration)
-            analysis = self.conclude(str(path), settings, coverage, arrays, cues, replay)
-        analysis.result.warnings.extend(fit.notes)
+            analysis = self.conclude(str(path), settings, coverage, arrays, cues, replay, fit)
         return replace(analysis, options=fit.options)
 
     def _stages_for(
         self, fit: Registration, extra: Mapping[str, StageSpec]
     ) -> dict[str, StageSpec]:
         stages = {**extra, **self.stages}
-        if self.normal and fit.curve is not None:
-            opener = partial(SignalStage, self.normal, curve=fit.curve)
-            own = self.normal.checksum, fit.curve.tobytes()
+        if self.normal and fit.tone:
+            opener = partial(SignalStage, self.normal, tone=fit.tone)
+            own = self.normal.checksum, fit.tone
             stages["signals"] = replace(stages["signals"], settings=own, open=opener)
         return stages
 
@@ -205,15 +208,20 @@ class Analyser:
         return read_through(path, digest, part.options(fit.options), stages)
 
     def find(
-        self, signals: Arrays, seen: Sequence[episodes.Episode], replay: Replay | None = None
+        self,
+        signals: Arrays,
+        seen: Sequence[episodes.Episode],
+        replay: Replay | None = None,
+        screenshot: bool = False,
     ) -> tuple[list[Finding], Detection | None]:
         """What the checks, the normal model and the baselines find together, worst first."""
-        normal = self.normal
+        normal = None if screenshot else self.normal
         detection = (
             detect(normal, signals, seen, self.plan.sensitivity) if normal and signals else None
         )
-        new = [episode for episode in seen if not (replay and replay.shares(episode))]
-        faults = (normal.allowances if normal else Allowances()).faults(new, self._checked_kinds)
+        allowances = self.normal.allowances if self.normal else Allowances()
+        shared = replay.shares if replay else lambda episode: False
+        faults = allowances.faults(seen, self._checked_kinds, 0.5 if screenshot else None, shared)
         merge = replay.merged_with if replay else merged
         return merge(faults, detection.findings if detection else []), detection
 
@@ -225,6 +233,7 @@ class Analyser:
         arrays: dict[str, Arrays],
         cues: Sequence[Span] = (),
         replay: Replay | None = None,
+        fit: Registration | None = None,
     ) -> Analysis:
         start, end = self.options.start, coverage.duration
         modes, anomalies, detection, gaps, notes = [], None, None, list(coverage.damage), []
@@ -232,19 +241,36 @@ class Analyser:
             modes = conclusions.mode_spans(self.interpreter, arrays["modes"], cues, start, end)
         if self.plan.finds_anomalies:
             seen = episodes.from_arrays(arrays["checks"]) if "checks" in arrays else []
-            findings, detection = self.find(arrays.get("signals", {}), seen, replay)
+            screenshot = "input" in settings and is_screenshot(Path(source))
+            findings, detection = self.find(arrays.get("signals", {}), seen, replay, screenshot)
+            if screenshot and self.normal and not replay:
+                gaps.append(
+                    "not checked by the normal model, which needs a recording; give --baseline"
+                )
+            findings += [
+                Finding(start, end, (start + end) / 2, score, kind, reason, None, throughout=True)
+                for kind, reason, score in (fit.changes if fit else ())
+            ]
+            if self.plan.other_capture:
+                notes += [
+                    f"{own.reason}; this was taken for the capture's"
+                    for own in findings
+                    if own.throughout
+                ]
+                findings = [own for own in findings if not own.throughout]
+            findings.sort(key=lambda own: -own.score)
             content = settings.get("input", {}).get("sha256", source)
             anomalies = conclusions.anomalies(findings, content, coverage.area, end)
             gaps += conclusions.unchecked(coverage, start)
         if self.normal:
-            notes = rate_warnings(coverage.rate, self.normal.header.rate) + self.normal.warnings()
+            notes += rate_warnings(coverage.rate, self.normal.header.rate) + self.normal.warnings()
         if replay:
             gaps, notes = gaps + replay.gaps, notes + replay.notes
         result = Result(
             source=source,
             duration=round(end, 3),
             complete=not gaps,
-            warnings=gaps + notes,
+            warnings=[*gaps, *notes, *(fit.notes if fit else ())],
             modes=modes,
             stuck=stuck_in(arrays.get("modes", {})),
             anomalies=anomalies,

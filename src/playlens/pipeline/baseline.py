@@ -3,17 +3,16 @@
 import tempfile
 from collections.abc import Iterator, Sequence
 from contextlib import ExitStack, contextmanager
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from functools import partial
 from pathlib import Path
 from typing import Any
 
 import numpy as np
 
-from playlens.anomalies.checks.episodes import CHECKS, STILLS, Episode
+from playlens.anomalies.checks.episodes import STILLS, Episode
 from playlens.anomalies.findings import Finding, merged
 from playlens.anomalies.replay.comparison import SURE, Comparison
-from playlens.anomalies.replay.pair import LOOSE_ENDS
 from playlens.anomalies.replay.store import FrameStore
 from playlens.base import progress
 from playlens.base.arrays import Arrays
@@ -22,17 +21,19 @@ from playlens.base.streams import Pacer
 from playlens.base.threads import single_threaded
 from playlens.base.types import SMALL_PIXELS, Array
 from playlens.footage.discovery import content_digest
+from playlens.footage.frame_folder import is_screenshot
 from playlens.footage.frames import Frame, Source
 from playlens.footage.options import ReadOptions
 from playlens.footage.reader import Reader
 from playlens.pipeline.baseline_names import Match
 from playlens.pipeline.core import StageSpec
+from playlens.pipeline.registration import Registration
 from playlens.results.result import Anomaly
 
 MOST_RATE = 60  # frames a second that are kept; nearer frames differ by next to nothing
 EPISODE_SAMPLES = 8  # moments inside it; its edges may fall between two ticks
 MOST_BLIND = 0.1  # the share of the time that differing baselines may leave unchecked
-NOTABLY_BRIGHTER = 4  # levels; less is hard to see even side by side
+UNSEEN = ("started_late", "ended_early", "diverged")  # kinds that leave some play uncompared
 MOST_SIDE_BY_SIDES = 50  # the worst anomalies
 
 
@@ -61,7 +62,7 @@ def baseline_settings(match: Match, sensitivity: float) -> dict[str, Any]:
             files.append({"path": str(path.resolve()), "sha256": content_digest(path)})
         except PlaylensError:  # reading it says why, and the result is then incomplete
             files.append({"path": str(path), "sha256": ""})
-    return {"files": files, "sensitivity": sensitivity, "warnings": match.warnings}
+    return {"files": files, "sensitivity": sensitivity, "problems": match.problems}
 
 
 class _StoreStage:
@@ -87,23 +88,25 @@ class Replay:
         notes: Other warnings.
     """
 
-    def __init__(self, match: Match, options: ReadOptions, stores: ExitStack) -> None:
-        self._match, self._options, self._stores = match, options, stores
-        # Its times are its own, so --start and --end don't hold for a baseline.
-        self._whole = replace(options, start=0.0, end=None)
+    def __init__(self, match: Match, fit: Registration, stores: ExitStack) -> None:
+        self._match, self._options, self._stores = match, fit.options, stores
+        self._framings = fit.baselines
         self._recording = stores.enter_context(FrameStore())
         self._comparison: Comparison | None = None
         self._paths: list[Path] = []
         self._findings: list[Finding] = []
         self.stage = StageSpec(None, partial(_StoreStage, self._recording), MOST_RATE)
-        self.gaps: list[str] = []
-        self.notes = list(match.warnings)
+        self.gaps = [f"a baseline could not be read: {problem}" for problem in match.problems]
+        self.notes: list[str] = []
 
     def compare(self, sensitivity: float, end: float) -> None:
         """`end` is the recording's, in seconds."""
         if not self._match.baselines:
+            lack = "is its own baseline" if self._match.named_itself else "has no baseline"
             name = self._match.recording.stem
-            self._fail(end, "no_baseline", f"has no baseline; put one named {name} with the others")
+            self._fail(
+                end, "no_baseline", f"{lack}; put a good build's, named {name}, with the others"
+            )
             return
         with single_threaded():
             if not len(self._recording):  # every stage was in the cache, so no frame came
@@ -112,8 +115,13 @@ class Replay:
             if not baselines:
                 return
             with progress.stage(f"Comparing {self._match.recording.name}", None):
-                self._comparison = done = Comparison(self._recording, baselines, sensitivity)
+                self._comparison = done = Comparison(
+                    self._recording, baselines, sensitivity, is_screenshot(self._match.recording)
+                )
         self._findings = done.findings(not self._options.start, end < self._options.stop)
+        self.gaps += [
+            f"not compared whole: {own.reason}" for own in self._findings if own.kind in UNSEEN
+        ]
         if unrelated := [str(self._paths[number]) for number in done.unrelated]:
             self._fail(end, "unrelated", f"is not the same replay as {', '.join(unrelated)}")
         self._warn(done)
@@ -130,7 +138,7 @@ class Replay:
         for path in self._match.baselines:
             store = self._stores.enter_context(FrameStore(self._recording.size))
             try:
-                damage = self._read(path, self._whole, store)
+                damage = self._read(path, self._framings.get(path, ReadOptions()), store)
             except PlaylensError as error:
                 self.gaps.append(f"not compared with its baseline {error}")
                 continue
@@ -151,27 +159,21 @@ class Replay:
                 f"its baselines differ from each other over most of the picture for {blind:.0%} of "
                 "the time, so that little was checked there; give baselines from one build"
             )
-        if (lead := done.uncompared_lead()) > LOOSE_ENDS and not self._options.start:
-            self.notes.append(
-                f"it starts {lead:.1f} s of play apart from its baseline; that was not compared"
-            )
         self.notes += [
             f"its baseline {self._paths[number]} follows only part of it; record that one again"
             for number in done.strays()
         ]
-        brighter = min((pair.capture.brighter for pair in done.pairs), key=abs, default=0)
-        if abs(brighter) > NOTABLY_BRIGHTER:
-            self.notes.append(
-                f"it is {abs(brighter):.0f} levels {'brighter' if brighter > 0 else 'darker'} than "
-                "its baseline throughout; this was taken for the capture's gamma"
-            )
 
     def shares(self, episode: Episode) -> bool:
-        """Whether a baseline has this fault of the checks too, be it for another length of time."""
-        if not (done := self._comparison) or episode.amount <= CHECKS[episode.kind].limit:
+        """Whether a baseline has this fault of the checks too, for about as long."""
+        if not (done := self._comparison):
             return False
         moments = np.linspace(episode.start, episode.end, EPISODE_SAMPLES + 2)[1:-1]
-        shows = done.waits_too if episode.kind in STILLS else done.matched.__getitem__
+        if any(
+            own.kind == "frozen" and own.start < episode.peak < own.end for own in self._findings
+        ):
+            return False
+        shows = done.shows_too if episode.kind in STILLS else done.matched.__getitem__
         return all(shows(done.tick_at(moment)) for moment in moments)
 
     def merged_with(self, faults: Sequence[Finding], others: Sequence[Finding]) -> list[Finding]:
@@ -198,16 +200,18 @@ class Replay:
             path = self._paths[done.all_pairs.index(pair)]
             scores = None if unrelated else done.scores(tick)
             found.append(
-                Counterpart(path, self._whole, alignment.times, alignment.positions, still, scores)
+                Counterpart(
+                    path, self._framings[path], alignment.times, alignment.positions, still, scores
+                )
             )
         return found
 
 
 @contextmanager
-def replaying(match: Match, options: ReadOptions) -> Iterator[Replay]:
+def replaying(match: Match, fit: Registration) -> Iterator[Replay]:
     try:
         with ExitStack() as stores:
-            yield Replay(match, options, stores)
+            yield Replay(match, fit, stores)
     except OSError as error:
         raise PlaylensError(
             f"{match.recording}: its frames can't be kept in {tempfile.gettempdir()} for the "

@@ -1,37 +1,39 @@
 """Which baselines belong to which recording."""
 
+import itertools
 import unicodedata
-from collections.abc import Iterable, Sequence
+from collections.abc import Collection, Iterable, Sequence
 from dataclasses import dataclass
 from pathlib import Path
 
 from playlens.base.errors import PlaylensError
 from playlens.footage.discovery import find_recordings
 
-NAMES_SHOWN = 5
-
 Name = tuple[str, ...]
 
 
 @dataclass(frozen=True)
 class Match:
-    """Paths are absolute. `warnings` are about the choice of baselines."""
+    """Paths are absolute. `problems` are with the baselines' folders."""
 
     recording: Path
     baselines: tuple[Path, ...] = ()
-    warnings: tuple[str, ...] = ()
+    named_itself: bool = False
+    problems: tuple[str, ...] = ()
 
 
-def match_baselines(recordings: Iterable[Path], given: Sequence[Path]) -> tuple[Match, ...]:
+def match_baselines(
+    recordings: Iterable[Path], given: Sequence[Path], screenshots: bool = True
+) -> tuple[Match, ...]:
     """A folder gives each recording the one of its name, and a single recording is for all.
 
     A single one that is named like some of the recordings is for those alone.
     """
     names = {path.absolute(): _name(path.absolute()) for path in recordings}
     chosen: dict[Path, dict[Path, Path]] = {path: {} for path in names}
-    spare, warnings = [], list[str]()
+    problems: list[str] = []
     for place in given:
-        found = _recordings_in(place, warnings)
+        found = _recordings_in(place, problems, screenshots)
         if found == [place]:
             namesakes = [
                 path
@@ -40,33 +42,54 @@ def match_baselines(recordings: Iterable[Path], given: Sequence[Path]) -> tuple[
             ]
             belonging = {path: [place] for path in namesakes or names}
         else:
-            by_name: dict[Name, list[Path]] = {}
-            for path in found:
-                by_name.setdefault(_name(path)[len(place.parts) :], []).append(path)
+            by_name = _by_name(found, place)
             belonging = {path: _namesakes(path, name, by_name) for path, name in names.items()}
-            used = {baseline for own in belonging.values() for baseline in own}
-            spare += [str(path) for path in found if path not in used]
         for path, baselines in belonging.items():
             chosen[path] |= {baseline.resolve(): baseline for baseline in baselines}
-    if spare:
-        more = f" and {len(spare) - NAMES_SHOWN} more" * (len(spare) > NAMES_SHOWN)
-        warnings.append(
-            f"this run has no recording for the baseline {', '.join(spare[:NAMES_SHOWN])}{more}"
-        )
     matches = []
     for path, own in chosen.items():
-        if path.resolve() in own:
-            warnings.append("it is its own baseline, so it can't differ from it")
-        matches.append(Match(path, tuple(own.values()), tuple(warnings)))
-        warnings = []  # what concerns the whole run is said once
+        others = tuple(
+            baseline for baseline in own.values() if not (path.exists() and baseline.samefile(path))
+        )
+        matches.append(Match(path, others, len(others) < len(own), tuple(problems)))
+        problems = []  # what concerns the whole run is said once
     return tuple(matches)
 
 
-def _recordings_in(place: Path, warnings: list[str]) -> list[Path]:
+def absent_recordings(
+    inputs: Sequence[Path], recordings: Collection[Path], given: Sequence[Path], screenshots: bool
+) -> dict[Path, Path]:
+    """Where each input folder lacks a recording that the baselines have, and one such baseline."""
+    absent: dict[Name, tuple[Path, Path]] = {}
+    names = [_name(path.absolute()) for path in recordings]
+    for place, folder in itertools.product(given, inputs):
+        found = _recordings_in(place, [], screenshots)
+        if found == [place] or folder in recordings or not folder.is_dir():
+            continue
+        by_name, top = _by_name(found, place), _name(folder.absolute())
+        # A folder such as tonight/map2 answers for the baselines' map2 alone.
+        endings = (top[at:] for at in range(len(top) + 1))
+        within = next(end for end in endings if any(own[: len(end)] == end for own in by_name))
+        used = {name[at:] for name in names for at in range(len(name))}
+        for name, [baseline, *_] in by_name.items():
+            if name[: len(within)] == within and name not in used:
+                expected = folder.joinpath(*baseline.relative_to(place).parts[len(within) :])
+                absent.setdefault(name, (expected, baseline))
+    return dict(absent.values())
+
+
+def _by_name(baselines: Sequence[Path], place: Path) -> dict[Name, list[Path]]:
+    by_name: dict[Name, list[Path]] = {}
+    for path in baselines:
+        by_name.setdefault(_name(path)[len(place.parts) :], []).append(path)
+    return by_name
+
+
+def _recordings_in(place: Path, problems: list[str], screenshots: bool) -> list[Path]:
     failures: list[str] = []
-    if not (found := find_recordings(place, failures)):
+    if not (found := find_recordings(place, failures, screenshots)):
         raise PlaylensError(f"--baseline {failures[0]}")
-    warnings += failures
+    problems += failures
     return found
 
 

@@ -126,7 +126,9 @@ def looks_in(
                 pictures = seen.pop(rank)
                 during, around = ([pictures[time] for time in part] for part in plans[rank])
                 region = anomaly.region and anomaly.region.relative_to(footage.area)
-                looks[anomaly.id] = look_of(during, around, region)
+                looks[anomaly.id] = look_of(
+                    during, around, region, anomaly.end < result.duration - LEAD
+                )
     return looks
 
 

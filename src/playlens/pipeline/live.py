@@ -1,10 +1,12 @@
 """A pipeline that also says, as the frames come, what has just begun."""
 
 import math
+from collections import defaultdict
 from collections.abc import Mapping
 from dataclasses import dataclass, field
 from typing import Literal
 
+from playlens.anomalies.checks.episodes import CHECKS
 from playlens.anomalies.signals.faults import NEW_PLACE
 from playlens.base.streams import Pacer
 from playlens.base.types import Array, Region
@@ -19,6 +21,8 @@ from playlens.pipeline.stages import CheckStage, SignalStage
 LOOKS_A_SECOND = 3  # at the signals so far; each costs a few milliseconds
 RECENT_TICKS, RECENT_EPISODES = 200, 50  # both reach back further than any window of the detector
 PERSISTENCE = 0.5  # the share of the running margin that survives a new sample
+# These neither silence another alarm, nor are silenced by one.
+ALWAYS_TOLD = (NEW_PLACE.kind, *(check.kind for check in CHECKS.values()))
 SAME_ALARM = 1.0  # seconds; an alarm this soon after another continues it
 
 
@@ -48,8 +52,7 @@ class LivePipeline:
         self._samples_followed = 0
         self._running: Array | None = None
         self._looks = Pacer(LOOKS_A_SECOND)
-        # A new place lasts, and must not silence the faults in it.
-        self._alarmed_until = {False: -math.inf, True: -math.inf}
+        self._alarmed_until = defaultdict[str, float](lambda: -math.inf)
 
     def push(self, frame: Frame) -> list[Update]:
         self.pipeline.push(frame)
@@ -88,9 +91,9 @@ class LivePipeline:
         end, area, updates = self.pipeline.end, self.pipeline.source.area, []
         findings, _ = self._analyser.find(recent, checks.finder.until(end, RECENT_EPISODES))
         for own in sorted(conclusions.anomalies(findings, "", area, end), key=lambda a: a.start):
-            is_place = own.kind == NEW_PLACE.kind
-            if own.start > self._alarmed_until[is_place] + SAME_ALARM:
+            lane = own.kind if own.kind in ALWAYS_TOLD else ""
+            if own.start > self._alarmed_until[lane] + SAME_ALARM:
                 facts = own.reason, own.score, own.region, own.kind
                 updates.append(Update("anomaly", own.start, self.modes or [], [], *facts))
-            self._alarmed_until[is_place] = max(self._alarmed_until[is_place], own.end)
+            self._alarmed_until[lane] = max(self._alarmed_until[lane], own.end)
         return updates

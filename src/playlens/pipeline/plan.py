@@ -21,6 +21,7 @@ class Plan:
     no_modes: bool = False
     normal: Path | None = None
     checks: bool = False
+    other_capture: bool = False
     method: str = DEFAULT_METHOD
     sensitivity: float = 1.0
     sample_rate: float | None = None
@@ -48,11 +49,11 @@ class Plan:
     def finds_anomalies(self) -> bool:
         return bool(self.normal or self.checks or self.baselines)
 
-    def matched_with(self, recordings: Iterable[Path]) -> "Plan":
+    def matched_with(self, recordings: Iterable[Path], screenshots: bool) -> "Plan":
         """With the baselines of each of the run's recordings."""
         if not self.baselines:
             return self
-        return replace(self, matches=match_baselines(recordings, self.baselines))
+        return replace(self, matches=match_baselines(recordings, self.baselines, screenshots))
 
     def match_of(self, recording: Path) -> Match:
         return next((own for own in self.matches if own.recording == recording), Match(recording))

@@ -4,7 +4,6 @@ import itertools
 import sys
 from collections.abc import Sequence
 
-import cv2
 import numpy as np
 
 from playlens.anomalies.checks import episodes
@@ -12,9 +11,10 @@ from playlens.anomalies.grid import TICK
 from playlens.anomalies.normal.model import NormalModel
 from playlens.anomalies.normal.scorer import Scorer
 from playlens.anomalies.rates import MAX_RATE, pacing
+from playlens.anomalies.tone import Tone
 from playlens.base.arrays import Arrays
 from playlens.base.streams import Pacer
-from playlens.base.types import SMALL_PIXELS, Array, Region
+from playlens.base.types import SMALL_PIXELS, Region
 from playlens.footage.encoding import VideoWriter, concatenated
 from playlens.footage.frames import Frame, Source
 from playlens.pipeline.core import StageSpec
@@ -24,11 +24,11 @@ PREVIEW_RATE = 10  # frames a second
 
 
 class SignalStage:
-    """`curve` undoes another capture's tones."""
+    """`tone` undoes another capture's tones."""
 
-    def __init__(self, model: NormalModel, source: Source, curve: Array | None = None) -> None:
+    def __init__(self, model: NormalModel, source: Source, tone: Tone | None = None) -> None:
         self.scorer = Scorer(model, source.rate)
-        self._source, self._curve = source, curve
+        self._source, self._tone = source, tone
         self._area: Region | None = None
         self._dropped = False
 
@@ -40,7 +40,7 @@ class SignalStage:
             self._area = self._source.area
             self.scorer.set_framing(self._source.options.ignore, self._area)
         picture = frame.picture(SMALL_PIXELS)
-        picture = picture if self._curve is None else cv2.LUT(picture, self._curve)
+        picture = self._tone.apply(picture) if self._tone else picture
         self.scorer.push(frame.time, picture, self._dropped)
         self._dropped = False
 

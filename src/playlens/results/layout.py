@@ -3,6 +3,7 @@
 INDEX_FILE = "index.html"
 JUNIT_FILE = "junit.xml"
 SUMMARY_FILE = "summary.json"
+LAST_SUMMARY_FILE = ".summary.last.json"  # the same, until the next run has room to write its own
 STYLE_FILE = "playlens.css"  # in each recording's folder too
 
 RESULT_FILE = "result.json"

@@ -31,6 +31,7 @@ class Look(Frozen):
         strays: The most of each colour that came at any moment, anywhere in the picture.
         change: How the region differs from before and after.
         still: The share of the time for which the picture doesn't move.
+        passes: It ends before the recording does.
     """
 
     view: Annotated[str, _bytes(VIEW[0] * VIEW[1] * 4)]
@@ -42,6 +43,7 @@ class Look(Frozen):
     vivid: float = Field(ge=0, le=1)
     pattern: float = Field(ge=0, le=1)
     still: float = Field(ge=0, le=1)
+    passes: bool = True
 
 
 class Looks(Frozen):

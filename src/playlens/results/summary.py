@@ -6,7 +6,7 @@ from typing import Literal
 from xml.etree import ElementTree
 
 from playlens.base.files import VERSION
-from playlens.results.layout import JUNIT_FILE, RESULT_FILE, SUMMARY_FILE
+from playlens.results.layout import JUNIT_FILE, LAST_SUMMARY_FILE, RESULT_FILE, SUMMARY_FILE
 from playlens.results.look import Sighting
 from playlens.results.result import Result
 from playlens.results.stored import Frozen, load
@@ -119,10 +119,15 @@ def _as_fault(group: Group) -> Fault:
     return Fault(id=group.id, kind=group.kind, reason=group.reason, sightings=group.sightings)
 
 
+def summary_file(output: Path) -> Path:
+    current, last = output / SUMMARY_FILE, output / LAST_SUMMARY_FILE
+    return last if last.exists() and not current.exists() else current
+
+
 def last_run(output: Path, results: dict[str, Result]) -> Summary:
     """`results` are those in `output`, by folder name. With no record, one run made them all."""
-    if (output / SUMMARY_FILE).exists():
-        return load(output / SUMMARY_FILE, Summary)
+    if summary_file(output).exists():
+        return load(summary_file(output), Summary)
     try:  # release 0.1 kept this in its JUnit file alone, whose suites had the folders' names
         suites = ElementTree.parse(output / JUNIT_FILE).getroot()
     except (OSError, ElementTree.ParseError):

@@ -15,6 +15,7 @@ from playlens.footage.reader import Reader
 from playlens.modes.methods import DEFAULT_METHOD
 from playlens.perception.loading import Models
 from playlens.pipeline.analyser import Analyser, Helpers, Read
+from playlens.pipeline.baseline_names import absent_recordings
 from playlens.pipeline.parts import Part
 from playlens.pipeline.plan import Plan
 from playlens.pipeline.registration import Registration
@@ -22,8 +23,8 @@ from playlens.pipeline.stages import PREVIEW
 from playlens.results.layout import INDEX_FILE, REPORT_FILE
 from playlens.results.result import Result, load_result
 from playlens.results.summary import Entry, Fault, Group
-from playlens.tasks.known import load_known
-from playlens.tasks.overview import finish_run, owning, write_unfinished
+from playlens.tasks.known import is_own_summary, load_known
+from playlens.tasks.overview import begin_run, finish_run, owning, write_unfinished
 from playlens.tasks.result_files import ALWAYS_WRITTEN, write_analysis
 from playlens.tasks.result_folders import result_folders
 from playlens.tasks.workers import run_jobs
@@ -70,6 +71,7 @@ def analyze(
     normal: PathLike | None = None,
     checks: bool = False,
     baseline: Paths | None = None,
+    other_capture: bool = False,
     known: Paths = (),
     method: str = DEFAULT_METHOD,
     sensitivity: float = 1.0,
@@ -90,6 +92,8 @@ def analyze(
         checks: Look for the faults that need no good footage, such as a hang.
         baseline: The same replay from a good build: recordings, or folders matched by name.
             Modes are then looked for only with `modes`, `sample_rate` or another `method`.
+        other_capture: The good footage was captured in another way. A change of tone, shape,
+            sharpness or pace that holds throughout is then a warning, and not a finding.
         known: Earlier summaries or reviews. Findings that match their faults are marked known.
         sensitivity: Above 1 finds more anomalies, and more false alarms.
         sample_rate: Frames a second that are shown to the mode model; by default 0.5.
@@ -98,17 +102,18 @@ def analyze(
     """
     output, inputs = Path(output), as_paths(recordings)
     with owning(output):
-        write_unfinished(output, inputs)
+        own = [path for path in as_paths(known) if is_own_summary(path, output)]
+        begin_run(output, inputs, keep_damaged=bool(own))
         try:
             plan = Plan.of(
                 modes=modes, no_modes=no_modes, normal=normal, checks=checks, method=method,
                 sensitivity=sensitivity, sample_rate=sample_rate, reading=reading, models=models,
-                baseline=baseline,
+                baseline=baseline, other_capture=other_capture,
             )  # fmt: skip
             warnings: list[str] = []
-            faults = load_known(as_paths(known), warnings)
-            done = _analyze_all(inputs, output, plan, faults, jobs, scheduler)
-            return replace(done, warnings=warnings)
+            others = load_known([path for path in as_paths(known) if path not in own], warnings)
+            done = _analyze_all(inputs, output, plan, others, load_known(own, []), jobs, scheduler)
+            return replace(done, warnings=warnings + done.warnings)
         except PlaylensError as error:
             with contextlib.suppress(PlaylensError):
                 write_unfinished(output, inputs, str(error))
@@ -120,6 +125,7 @@ def _analyze_all(
     output: Path,
     plan: Plan,
     known: list[Fault],
+    last_run: list[Fault],
     jobs: int,
     scheduler: str | None,
 ) -> Analyzed:
@@ -128,8 +134,10 @@ def _analyze_all(
     if not inputs:
         raise PlaylensError("no recording was given; give a video or a folder")
     run, failures = uuid.uuid4().hex, list[str]()
-    folders = result_folders(find_recordings(inputs, failures), output)
-    plan = plan.matched_with(folders)
+    # With modes alone, or a rate of its own, a folder of pictures is one recording as it is.
+    screenshots = plan.finds_anomalies and plan.reading.fps == ReadOptions().fps
+    folders = result_folders(find_recordings(inputs, failures, screenshots), output)
+    plan = plan.matched_with(folders, screenshots)
     if folders:
         _analyser(run, plan)  # whatever is wrong with the settings is said once
     work = [Job(run, plan, str(path), path.absolute(), f.absolute()) for path, f in folders.items()]
@@ -148,11 +156,24 @@ def _analyze_all(
         if isinstance(outcome, PlaylensError):
             error = str(outcome).replace(str(job.path), job.source)
         entries.append(Entry(source=job.source, status="failed", error=error))
-    summary = finish_run(output, inputs, entries, known)
-    failures += [entry.error for entry in summary.recordings if entry.error]
+    absent = [
+        Entry.failed(f"{path}: was not recorded, though the baselines have {baseline}")
+        for path, baseline in absent_recordings(
+            inputs, folders, plan.baselines, screenshots
+        ).items()
+    ]
+    # A retry is no next night: what this very footage first showed is still new.
+    footage, named = {result.sha256 for result in results}, {fault.id for fault in known}
+    known = known + [
+        fault
+        for fault in last_run
+        if fault.id not in named and not any(own.sha256 in footage for own in fault.sightings)
+    ]
+    summary = finish_run(output, inputs, entries + absent, known)
+    failures += [own.error for own in summary.recordings if own.error and own not in absent]
     failures = list(dict.fromkeys(failures))  # a model that won't load fails for every recording
-    index = output / INDEX_FILE
-    return Analyzed(results, reports, failures, index, summary.groups, passed=summary.passed)
+    warnings, index = [str(own.error) for own in absent], output / INDEX_FILE
+    return Analyzed(results, reports, failures, index, summary.groups, warnings, summary.passed)
 
 
 @lru_cache(maxsize=1)

@@ -10,8 +10,8 @@ from playlens.anomalies.checks.episodes import CHECKS
 from playlens.anomalies.grid import TICK
 from playlens.anomalies.normal.detection import heights_to_excuse
 from playlens.anomalies.normal.model import NormalModel
-from playlens.anomalies.thumbnails import thumbnail
 from playlens.base.errors import PlaylensError
+from playlens.base.pictures import thumbnail
 from playlens.base.streams import Pacer
 from playlens.base.times import clock
 from playlens.base.types import SMALL_PIXELS
@@ -33,7 +33,7 @@ def _with_recording(model: NormalModel, reviewed: Reviewed, path: Path) -> Norma
     fit = register(reviewed.recording, reviewed.reading, model)
     reader = Reader(reviewed.recording, options := fit.options)
     for alarm in reviewed.review.dismissed:
-        scoring, checks = SignalStage(model, reader, fit.curve), CheckStage(reader)
+        scoring, checks = SignalStage(model, reader, fit.tone), CheckStage(reader)
         looks, pacer, held = [], Pacer(1 / TICK), None
         for held in reader.between(max(options.start, alarm.start - CONTEXT), alarm.end + CONTEXT):
             scoring.push(held)
@@ -51,7 +51,9 @@ def _with_recording(model: NormalModel, reviewed: Reviewed, path: Path) -> Norma
         ]
         seen = np.stack(looks or [thumbnail(held.picture(SMALL_PIXELS))])
         dismissals = model.dismissals.plus(
-            seen if fit.curve is None else fit.curve[seen],
+            fit.tone.apply(seen.reshape(len(seen), -1, 3)).reshape(seen.shape)
+            if fit.tone
+            else seen,
             heights_to_excuse(model, signals, alarm.start, alarm.end),
         )
         allowances = model.allowances.plus_dismissed(excused)

@@ -18,6 +18,7 @@ from playlens.base.times import clock
 from playlens.base.types import SMALL_PIXELS, Picture
 from playlens.footage.options import ReadOptions
 from playlens.footage.reader import Reader
+from playlens.pipeline.registration import fill_of
 from playlens.pipeline.stages import CheckStage
 
 LEAST_SECONDS = 8  # of play; two blocks, so that one can be held out
@@ -52,6 +53,7 @@ class GoodFootage:
         self.warnings: list[str] = []
         self._learner, self._options, self._earlier, self._seed = learner, options, earlier, seed
         self._gallery = GalleryBuilder(seed, earlier.gallery if earlier else None)
+        self._fills: set[float] = set()
         self._recordings: list[_Recording] = []
         self._rate = earlier.header.rate if earlier else 0.0
 
@@ -90,6 +92,7 @@ class GoodFootage:
         self._learner.add(name, pictures(), paced_rate(reader.rate, self._rate))
         recording = _Recording(name, reader.duration - self._options.start, checks.episodes())
         self._recordings.append(recording)
+        self._fills.add(round(fill_of(reader), 2))
         notes = reader.warnings + rate_warnings(reader.rate, self._rate)
         notes += ["is black throughout, and was left out"] * recording.is_black
         self.warnings += [f"{name}: {note}" for note in notes]
@@ -141,6 +144,7 @@ class GoodFootage:
                 "search": learned.search,
                 "crop": self._options.crop,
                 "ignore": self._options.ignore,
+                "fills": sorted({*self._fills, *(earlier.header.fills if earlier else [])}),
                 "lacks": earlier.header.lacks if earlier else [],
             }
         )

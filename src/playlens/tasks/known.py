@@ -20,6 +20,10 @@ from playlens.tasks.reviews import reviewed
 _EITHER = "summary or review"
 
 
+def is_own_summary(path: Path, output: Path) -> bool:
+    return path.resolve() in (output.resolve(), output.resolve() / SUMMARY_FILE)
+
+
 def load_known(paths: Sequence[Path], warnings: list[str]) -> list[Fault]:
     faults: dict[str, Fault] = {}
     sightings: dict[str, dict[Sighting, None]] = {}

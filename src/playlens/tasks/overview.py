@@ -6,8 +6,8 @@ from contextlib import contextmanager, suppress
 from pathlib import Path
 
 from playlens.base.errors import PlaylensError, collecting
-from playlens.base.files import prepare_folder, write_file
-from playlens.base.outputs import clear_stages, head, locked, prepare_file
+from playlens.base.files import write_file, writing
+from playlens.base.outputs import clear_stages, head, locked, occupied, prepare_file, unused
 from playlens.reporting import pages
 from playlens.reporting.index import index_page
 from playlens.reporting.junit import JUNIT_START, junit_xml
@@ -15,23 +15,39 @@ from playlens.reporting.rendering import is_our_style, style_sheet
 from playlens.results.layout import (
     INDEX_FILE,
     JUNIT_FILE,
+    LAST_SUMMARY_FILE,
     RESULT_FILE,
     STYLE_FILE,
     SUMMARY_FILE,
     evidence_files,
 )
 from playlens.results.result import Result, results_in
-from playlens.results.stored import as_json
-from playlens.results.summary import EarlierEntry, Entry, Fault, Summary, date_text, last_run
+from playlens.results.stored import Damaged, as_json, load
+from playlens.results.summary import (
+    EarlierEntry,
+    Entry,
+    Fault,
+    Summary,
+    date_text,
+    last_run,
+    summary_file,
+)
 from playlens.tasks.episodes import write_episodes
 from playlens.tasks.result_files import stored_looks, write_page
 from playlens.triage.groups import findings_of, triage
 
 MOST_EARLIER_FAILURES = 500  # the latest; a folder that is used every night must not grow for ever
 
+
+def _is_summary(path: Path) -> bool:
+    """However it is spaced, and also if it is cut short or zeroed, as a loss of power leaves it."""
+    begins = b"".join(head(path).split()).rstrip(b"\0")[:40]
+    return b',"playlens":' in begins or b'{"format":1,"playlens":'.startswith(begins)
+
+
 _OURS: dict[str, tuple[str, Callable[[Path], bool]]] = {
     JUNIT_FILE: ("a JUnit file", lambda path: head(path).startswith(JUNIT_START)),
-    SUMMARY_FILE: ("a summary", lambda path: b'\n "playlens": ' in head(path)[:40]),
+    SUMMARY_FILE: ("a summary", _is_summary),
     INDEX_FILE: ("a page", pages.is_our_page),
     STYLE_FILE: ("a style sheet", is_our_style),
 }
@@ -40,31 +56,72 @@ _OURS: dict[str, tuple[str, Callable[[Path], bool]]] = {
 @contextmanager
 def owning(output: Path) -> Iterator[None]:
     """Be the one playlens that writes to `output`, once it is sure to replace only its own."""
-    prepare_folder(output)
+    with writing(output):
+        output.mkdir(parents=True, exist_ok=True)
     with locked(output / INDEX_FILE):
-        try:
-            for name, (what, is_ours) in _OURS.items():
-                prepare_file(output / name, what, is_ours)
-        except PlaylensError as error:
-            ours = [n for n, own in _OURS.items() if (output / n).is_file() and own[1](output / n)]
-            _write_failed(output, [Entry.failed(str(error))], ours)
-            raise
         clear_stages(output)
         yield
 
 
+def _retract(output: Path) -> None:
+    """Take the last verdict away, which needs no room on the disk. Its faults are kept."""
+    with writing(output):
+        if JUNIT_FILE in (ours := _ours(output)) and not summary_file(output).exists():
+            # Release 0.1 kept its run in this file alone.
+            with suppress(PlaylensError):
+                write_file(output / LAST_SUMMARY_FILE, as_json(last_run(output, {})))
+        for name in {JUNIT_FILE, INDEX_FILE} & set(ours):
+            (output / name).unlink()
+        if SUMMARY_FILE in ours:
+            with suppress(PlaylensError):
+                load(output / SUMMARY_FILE, Summary)
+                (output / SUMMARY_FILE).replace(output / LAST_SUMMARY_FILE)
+
+
+def _ours(output: Path) -> list[str]:
+    return [n for n, own in _OURS.items() if (output / n).is_file() and own[1](output / n)]
+
+
+def check_output(output: Path, keep_damaged: bool) -> None:
+    """Refuse a folder in which a file would be lost. A damaged summary may be moved aside."""
+    for name, (what, is_ours) in _OURS.items():
+        prepare_file(output / name, what, is_ours)
+    if occupied(path := output / SUMMARY_FILE):
+        try:
+            load(path, Summary)
+        except Damaged as error:
+            if keep_damaged:
+                raise PlaylensError(
+                    f"{path}: is damaged, and with it the known faults; restore it, or delete it"
+                ) from error
+            with writing(path):
+                path.rename(unused(path, "damaged"))
+
+
+def begin_run(output: Path, inputs: Sequence[object], keep_damaged: bool = False) -> None:
+    try:
+        check_output(output, keep_damaged)
+    except PlaylensError as error:
+        if {JUNIT_FILE, SUMMARY_FILE} & set(_ours(output)):
+            with suppress(PlaylensError):
+                write_unfinished(output, inputs, str(error))
+        raise
+    write_unfinished(output, inputs)
+
+
 def write_unfinished(output: Path, inputs: Sequence[object], cause: str = "") -> None:
-    """Until a run has its verdict, the last run's must not stand in for it."""
+    """Until a run has its verdict, the last run's must not stand in for it.
+
+    The last run's faults stay in the summary, so that it still serves as `--known`.
+    """
     why = cause.partition("\n")[0] or "the run did not finish"
     entries = [
         Entry(source=str(source), status="failed", error=f"{source}: not analysed: {why}")
         for source in inputs or ["playlens"]
     ]
-    _write_failed(output, entries, list(_OURS))
-
-
-def _write_failed(output: Path, entries: list[Entry], names: Sequence[str]) -> None:
-    """The last run's faults stay in the summary, so that it still serves as `--known`."""
+    _retract(output)
+    # What is still there is someone else's, or a summary that this playlens can't read.
+    names = [n for n in _OURS if not occupied(output / n) or (n == STYLE_FILE in _ours(output))]
     last = _stored_summary(output)
     earlier = _earlier(last, entries, ())
     summary = Summary(date=date_text(), recordings=entries, gone=last.faults, earlier=earlier)
@@ -72,12 +129,14 @@ def _write_failed(output: Path, entries: list[Entry], names: Sequence[str]) -> N
     _write(output, summary, stored_results(output, unreadable), unreadable, names)
 
 
-def void_verdict(output: Path, inputs: Sequence[object], cause: str) -> None:
+def void_verdict(output: Path, cause: str) -> None:
     """For a run that failed before it began. Its own error matters more than any from here."""
     with suppress(PlaylensError, OSError):
-        if (output / JUNIT_FILE).exists() or (output / SUMMARY_FILE).exists():
+        if {JUNIT_FILE, SUMMARY_FILE} & set(_ours(output)):
             with owning(output):
-                write_unfinished(output, inputs, cause)
+                last = _stored_summary(output).recordings
+                if not (last and all(entry.status == "failed" for entry in last)):
+                    write_unfinished(output, [], cause)
 
 
 def stored_results(output: Path, unreadable: list[str]) -> dict[str, Result]:
@@ -111,8 +170,8 @@ def write_overview(output: Path, run: Summary, known: Sequence[Fault]) -> Summar
         if result.anomalies:  # its page says which are known
             with collecting(unreadable):
                 write_page(output / name, result, summary.groups_in(result.source))
-    _write(output, summary, results, unreadable, list(_OURS))
     write_episodes(output, results.values())
+    _write(output, summary, results, unreadable, list(_OURS))
     return summary
 
 
@@ -134,14 +193,16 @@ def _write(
     attachments = {key: _as_ci_sees_it(still.resolve()) for key, still in stills.items()}
     looks = {name: stored_looks(output / name, result) for name, result in judged.items()}
     writers: dict[str, Callable[[], str]] = {
-        JUNIT_FILE: lambda: junit_xml(summary, results, attachments),
-        SUMMARY_FILE: lambda: as_json(summary),
         STYLE_FILE: style_sheet,
         INDEX_FILE: lambda: index_page(summary, results, looks, stills, unreadable),
+        JUNIT_FILE: lambda: junit_xml(summary, results, attachments),
+        SUMMARY_FILE: lambda: as_json(summary),  # last, since its faults count as reported
     }
     for name, writer in writers.items():
         if name in names:
             write_file(output / name, writer())
+    if SUMMARY_FILE in names:
+        (output / LAST_SUMMARY_FILE).unlink(missing_ok=True)
 
 
 def _as_ci_sees_it(path: Path) -> str:

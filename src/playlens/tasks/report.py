@@ -8,7 +8,7 @@ from playlens.results.layout import INDEX_FILE, REPORT_FILE, RESULT_FILE, SUMMAR
 from playlens.results.result import load_result
 from playlens.results.summary import last_run
 from playlens.tasks.analyze import Analyzed
-from playlens.tasks.overview import owning, stored_results, write_overview
+from playlens.tasks.overview import check_output, owning, stored_results, write_overview
 from playlens.tasks.result_files import write_page
 
 
@@ -27,6 +27,7 @@ def report(folder: PathLike = "playlens-out") -> Analyzed:
             f"{folder}: holds no results; give the folder that `playlens analyze` wrote"
         )
     with owning(folder):
+        check_output(folder, keep_damaged=True)
         results = stored_results(folder, failures)
         run = last_run(folder, results)
         for name, result in results.items():

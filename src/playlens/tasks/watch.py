@@ -23,7 +23,7 @@ from playlens.pipeline.stages import PREVIEW
 from playlens.results.layout import INDEX_FILE, REPORT_FILE
 from playlens.results.summary import Entry
 from playlens.tasks.analyze import Analyzed
-from playlens.tasks.overview import finish_run, owning, write_unfinished
+from playlens.tasks.overview import begin_run, finish_run, owning
 from playlens.tasks.result_files import write_analysis
 
 
@@ -52,7 +52,7 @@ def watch(
     """
     output, name = Path(output), str(source)
     with owning(output):  # and not while it watches, which may be all night
-        write_unfinished(output, [name])
+        begin_run(output, [name])
     plan = Plan.of(
         modes=modes, no_modes=no_modes, normal=normal, checks=checks, method=method,
         sensitivity=sensitivity, reading=reading, models=models,

@@ -34,7 +34,7 @@ LARGER = 4.0  # times the area: as from half the distance
 LEAST_CONTRAST, LEAST_DETAIL, LEAST_CHANGE = 8, 4, 20  # levels; less is a codec's noise
 
 _BYTES = ("view", "patch", "place", "stain", "strays", "change")
-_NUMBERS = ("vivid", "pattern", "still")
+_NUMBERS = ("vivid", "pattern", "still", "passes")
 
 
 def table_of(sightings: Sequence[Sighting]) -> Array:
@@ -79,6 +79,7 @@ def as_known(one: Array, known: Array) -> Array:
         np.linalg.norm(one["place"] - known["place"], axis=-1) / (255 * 2**0.5) / PLACE_LIMIT,
         np.where(own_colours, 0, one["strays"] - known["strays"]).max(axis=-1) / STRAY_LIMIT,
         np.abs(one["still"] - known["still"]) / STILL_LIMIT,
+        2 * one["still"] * (known["passes"] > one["passes"]),  # a hitch excuses no hang for good
         one["seconds"] / (LONGER * known["seconds"] + SLACK),
         np.full(len(known), 0 if one["still"] == 1 else one["seconds"] / LONGEST),
     )

@@ -8,6 +8,7 @@ from itertools import pairwise
 import cv2
 import numpy as np
 
+from playlens.base.stillness import OVERLAY, Still, cells_of
 from playlens.base.types import WHOLE_FRAME, Array, Picture, Region
 from playlens.results.look import GREYS, HUES, NO_CHANGE, PATCH, PLACE_LEVELS, VIEW, Look
 from playlens.results.result import Anomaly, Result
@@ -18,7 +19,6 @@ MOMENT_GAP = 0.5  # seconds; a second fault within a long finding is seldom brie
 AROUND = (0.3, 0.8, 1.5)  # seconds before and after; the nearer are likelier to show the same place
 COLOUR_LEVELS = 16  # of each primary; coarser than a codec's noise
 FOREIGN = 6  # times more common than before and after; a turn of the camera seldom does this
-STILL_LEVELS = 1.0  # mean difference; a key frame moves a still picture by less
 GREY_CHROMA, FULL_CHROMA = 12, 48  # levels between which a grey becomes a colour
 DIMMEST, PALEST = 70, 0.2  # of a pure colour: its highest level, and the lowest as a share of it
 GAP = 13  # pixels; a wider one is between two stains, and not part of a pattern
@@ -42,7 +42,9 @@ def shrunk(picture: Picture) -> Picture:
     return cv2.resize(picture, SIZE, interpolation=cv2.INTER_AREA)
 
 
-def look_of(during: Sequence[Picture], around: Sequence[Picture], region: Region | None) -> Look:
+def look_of(
+    during: Sequence[Picture], around: Sequence[Picture], region: Region | None, passes: bool = True
+) -> Look:
     """Pictures are `shrunk`, and `region` is in shares of them."""
     box = (region or WHOLE_FRAME).pixels(*SIZE)
     frames = np.stack([_with_detail(picture) for picture in during])
@@ -57,7 +59,7 @@ def look_of(during: Sequence[Picture], around: Sequence[Picture], region: Region
     pure = (highest >= DIMMEST) & (lowest <= PALEST * highest)
     tints = np.stack([_tints(frame[mask]) for frame, mask in zip(frames, foreign, strict=True)])
     stain = _tints(frames[own])
-    steps = [np.abs(a[..., :3] - b[..., :3]).mean() for a, b in pairwise(frames)]
+    steps = [Still(0, cells_of(a), OVERLAY).goes_on(cells_of(b)) for a, b in pairwise(during)]
     mean = frames.mean(axis=0)
     change = _character(mean[box]) - _character(context.mean(axis=0)[box])
     return Look(
@@ -69,7 +71,8 @@ def look_of(during: Sequence[Picture], around: Sequence[Picture], region: Region
         change=_hex(NO_CHANGE + CHANGE_GAIN * change),
         vivid=round(float(np.median((own & pure).sum(axis=(1, 2))) / inside.sum()), 3),
         pattern=round(_pattern(own), 3),
-        still=round(float(np.mean(np.less(steps or [0], STILL_LEVELS))), 3),
+        passes=passes,
+        still=round(float(np.mean(steps or [True])), 3),
     )
 
 

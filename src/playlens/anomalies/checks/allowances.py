@@ -1,20 +1,21 @@
 """What a game's good footage says of its own loading screens, pauses, flashes and magenta."""
 
-from collections.abc import Collection, Iterable, Mapping, Sequence
+from collections.abc import Callable, Collection, Iterable, Mapping, Sequence
 from dataclasses import dataclass, replace
 
 import numpy as np
 
 from playlens.anomalies.checks.episodes import CHECKS, STILLS, Episode
 from playlens.anomalies.findings import Finding
-from playlens.anomalies.thumbnails import THUMBNAIL_VALUES, alike
 from playlens.base.arrays import pack_json, unpack_json
+from playlens.base.pictures import THUMBNAIL_VALUES, alike
 from playlens.base.types import Array
 
 ROOM = 2.0  # times the amount that was seen: loading takes longer on a busy machine
 PAUSE = 1.0  # seconds; a briefer still is part of play, and the detector learns it
 COMMON = 0.25  # the share of the time from which a game is still by nature, as turn-based ones are
 MOST_LOOKS = 200  # of a kind; the largest are kept
+SAME_STILL = 0.75  # the share of a still that another check has seen too, if it is the same one
 EDGE = 0.3  # seconds on each side of an interruption, in which the picture cuts to it and back
 
 
@@ -45,7 +46,9 @@ class Allowances:
 
         So one pause screen doesn't excuse a freeze in mid-fight.
         """
-        lasting = [e for e in episodes if e.kind != "frozen" or e.amount >= PAUSE]
+        lasting = [
+            e for e in episodes if e.kind != "dialog" and (e.kind != "frozen" or e.amount >= PAUSE)
+        ]
         common = sum(e.amount for e in lasting if e.kind == "frozen") > COMMON * seconds
         added: list[Allowance] = []
         for episode in sorted(lasting, key=lambda episode: -episode.amount):
@@ -53,7 +56,7 @@ class Allowances:
             larger = [own.look for own in added if (own.kind, own.in_place) == (kind, in_place)]
             if len(larger) < MOST_LOOKS and not (larger and alike(np.array(larger), look).any()):
                 # Games have many screens of their own, and each is known only by its look.
-                anywhere = bool(larger) and (kind != "frozen" or in_place or common)
+                anywhere = bool(larger) and (CHECKS[kind].kind != "frozen" or in_place or common)
                 interrupts = kind == "black" or (kind == "frozen" and not common)
                 amount = ROOM * episode.amount
                 added.append(Allowance(kind, amount, in_place, anywhere, interrupts, look))
@@ -65,16 +68,32 @@ class Allowances:
         ]
         return Allowances([*self._all, *added])
 
-    def faults(self, episodes: Iterable[Episode], kinds: Collection[str]) -> list[Finding]:
-        return [
-            Finding(
-                e.start, e.end, e.peak, e.amount / check.limit, e.kind,
-                check.reason.format(amount=e.amount), e.region,
+    def faults(
+        self,
+        episodes: Sequence[Episode],
+        kinds: Collection[str],
+        limit: float | None = None,
+        shared: Callable[[Episode], bool] = lambda episode: False,
+    ) -> list[Finding]:
+        """`limit` is a screenshot's seconds, in place of the checks' own for blank screens."""
+        told = [e for e in episodes if e.kind in STILLS and self._covering(e)]
+        found = []
+        for e in sorted(episodes, key=lambda own: list(CHECKS).index(own.kind)):
+            check = CHECKS[e.kind]
+            most = limit if limit and check.kind in ("black", "blank") else check.limit
+            if e.kind not in kinds or e.amount <= most or self._covering(e) or shared(e):
+                continue
+            if e.kind in STILLS:
+                if any(
+                    min(e.end, o.end) - max(e.start, o.start) > SAME_STILL * e.amount for o in told
+                ):
+                    continue
+                told.append(e)
+            reason = check.reason.format(amount=e.amount)
+            found.append(
+                Finding(e.start, e.end, e.peak, e.amount / most, check.kind, reason, e.region)
             )
-            for e in episodes
-            if e.kind in kinds and e.amount > (check := CHECKS[e.kind]).limit
-            if not self._covering(e)
-        ]  # fmt: skip
+        return found
 
     def interruptions(self, episodes: Iterable[Episode]) -> list[Episode]:
         """The loading screens and pauses that are like those of the good footage, with edges."""

@@ -6,9 +6,8 @@ from typing import ClassVar, NamedTuple, Protocol
 
 import cv2
 
+from playlens.base.stillness import cells_of
 from playlens.base.types import Array, Picture, Region
-
-GRID = 80, 45  # cells of about four pixels a side, whose means are free of a codec's noise
 
 
 @dataclass(frozen=True)
@@ -20,9 +19,7 @@ class View:
 
     @cached_property
     def cells(self) -> Array:
-        # Halving is several times faster than averaging areas at any other ratio.
-        doubled = cv2.resize(self.picture, (2 * GRID[0], 2 * GRID[1]))
-        return cv2.resize(doubled, GRID, interpolation=cv2.INTER_AREA)
+        return cells_of(self.picture)
 
     @cached_property
     def grey(self) -> Array:
@@ -47,11 +44,13 @@ class Check(Protocol):
     """There is one instance for each recording.
 
     Attributes:
+        kind: Of its findings.
         limit: The amount, or the seconds, beyond which it is a fault in any game.
         shortest: Seconds; a briefer episode is not kept.
         reason: For a finding, with `{amount}` in it.
     """
 
+    kind: ClassVar[str]
     limit: ClassVar[float]
     shortest: ClassVar[float]
     reason: ClassVar[str]

@@ -6,23 +6,28 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 
-from playlens.anomalies.checks.black import Black
+from playlens.anomalies.checks.black import Black, BlackWorld, Blank
 from playlens.anomalies.checks.check import Check, Sighting, View
-from playlens.anomalies.checks.frozen import Frozen
+from playlens.anomalies.checks.dialog import Dialog
+from playlens.anomalies.checks.frozen import Frozen, Stalled
 from playlens.anomalies.checks.magenta import Magenta
 from playlens.anomalies.checks.strobing import Strobing
-from playlens.anomalies.thumbnails import THUMBNAIL_VALUES, thumbnail
 from playlens.base.arrays import pack_json, unpack_json
+from playlens.base.pictures import THUMBNAIL_VALUES, thumbnail
 from playlens.base.types import Array, Picture, Region
 
-# By the kind of their findings.
+# By the names that normal models store. Of two that see the same still, the earlier one says more.
 CHECKS: dict[str, type[Check]] = {
     "black": Black,
+    "black_world": BlackWorld,
+    "blank": Blank,
     "frozen": Frozen,
+    "stalled": Stalled,
     "missing_texture": Magenta,
     "strobing": Strobing,
+    "dialog": Dialog,
 }
-STILLS = ("black", "frozen")  # what loading screens and pauses are made of
+STILLS = ("black", "black_world", "blank", "frozen", "stalled")  # loading screens and pauses
 LONGEST_DROP = 0.5  # seconds; over a longer stretch of skipped frames, nothing is known to go on
 
 

@@ -15,6 +15,7 @@ LONGEST_PAUSE = 0.25  # seconds between two swings of one strobe
 
 
 class Strobing(Check):
+    kind = "strobing"
     limit = 1.5  # seconds; a burst of gunfire or lightning is over sooner
     shortest = 1.0
     reason = "brightness strobes for {amount:.1f} s"

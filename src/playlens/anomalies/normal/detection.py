@@ -17,6 +17,8 @@ from playlens.base.types import Array
 
 DISMISSAL_REACH = max(WINDOWS) // 2 + 3  # ticks: an alarm spreads this far beyond its cause
 MOSTLY = 0.6  # of a finding; its edges are smeared by a running median
+MISNAMED = {"frozen": (STALE,), "dialog": (STALE, "z_fighting", "flicker", "draw_order", "motion")}
+SAME_START = 2.0  # seconds
 DISMISSAL_ROOM = 1.2  # times the dismissed height, since no two runs are quite the same
 
 
@@ -56,12 +58,17 @@ def detect(
 
 
 def named_by_stills(finding: Finding, episodes: Sequence[Episode]) -> Finding:
-    """To the networks a frozen picture is a hall of mirrors. The checks know better."""
-    for still in (own for own in episodes if own.kind == "frozen" and finding.kind == STALE):
+    """To the networks a frozen picture is a hall of mirrors, and a dialog is surfaces that fight.
+
+    The checks know better.
+    """
+    for still in (own for own in episodes if finding.kind in MISNAMED.get(own.kind, ())):
         shared = min(still.end, finding.end) - max(still.start, finding.start)
-        if shared > MOSTLY * (finding.end - finding.start):
-            reason = CHECKS["frozen"].reason.format(amount=still.amount)
-            return replace(finding, kind="frozen", reason=reason, region=None)
+        if shared > MOSTLY * (finding.end - finding.start) and (
+            still.kind == "frozen" or abs(still.start - finding.start) < SAME_START
+        ):
+            reason = CHECKS[still.kind].reason.format(amount=still.amount)
+            return replace(finding, kind=still.kind, reason=reason, region=still.region)
     return finding
 
 

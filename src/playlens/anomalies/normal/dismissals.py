@@ -4,7 +4,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from playlens.anomalies.thumbnails import THUMBNAIL_VALUES, alike, thumbnail
+from playlens.base.pictures import THUMBNAIL_VALUES, alike, thumbnail
 from playlens.base.types import Array, Picture
 
 

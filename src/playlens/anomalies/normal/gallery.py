@@ -5,7 +5,7 @@ from dataclasses import dataclass
 import cv2
 import numpy as np
 
-from playlens.anomalies.thumbnails import distances, thumbnail
+from playlens.base.pictures import distances, thumbnail
 from playlens.base.streams import Pacer, Reservoir
 from playlens.base.types import Array, Picture
 

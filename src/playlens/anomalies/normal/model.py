@@ -27,6 +27,7 @@ class Header(BaseModel):
     false_alarm_interval: tuple[float, float] | None = None
     budget: float | None = None  # false alarms an hour
     search: dict[str, float] | None = None  # as `Learned` has it
+    fills: list[float] = [1]  # of the good recordings' frames, as `Shape` has it
     lacks: list[str] = []  # signals that came after it was learned
 
 

@@ -6,9 +6,9 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from playlens.anomalies.replay.layouts import UNLIKE, layouts, paired_distances
 from playlens.anomalies.replay.store import FrameStore
 from playlens.anomalies.replay.warping import Row, cheapest_path
+from playlens.base.pictures import UNLIKE, layouts, paired_distances
 from playlens.base.types import Array
 
 TICK = 0.1  # seconds between the moments that are compared

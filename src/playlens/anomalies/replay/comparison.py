@@ -13,10 +13,9 @@ from playlens.anomalies.replay import timing
 from playlens.anomalies.replay.alignment import TICK
 from playlens.anomalies.replay.changes import ChangeFinder
 from playlens.anomalies.replay.divergence import MOSTLY, partings
-from playlens.anomalies.replay.layouts import UNLIKE
 from playlens.anomalies.replay.pair import LOOSE_ENDS, Pair
 from playlens.anomalies.replay.store import FrameStore
-from playlens.anomalies.replay.waits import find_waits
+from playlens.base.pictures import UNLIKE
 from playlens.base.types import Array
 
 # What differs among baselines is looked for around a place and a time, since a third run's
@@ -29,6 +28,7 @@ BRIEF = 0.75  # seconds; while the baselines differ too, so brief a change is mo
 BLIND = 0.5  # the share of a picture that, once ignored, leaves it unchecked
 SAME_START = 10  # ticks; play that parts sooner was never the same
 STRAYING = 0.7  # of the time for which the best baseline is in step
+SAME_MOMENT = 1.0  # seconds between two findings about time that are of one event
 SURE = 10.0  # the score of what is no matter of degree
 
 
@@ -42,15 +42,19 @@ class Comparison:
     """
 
     def __init__(
-        self, recording: FrameStore, baselines: Sequence[FrameStore], sensitivity: float = 1
+        self,
+        recording: FrameStore,
+        baselines: Sequence[FrameStore],
+        sensitivity: float = 1,
+        screenshot: bool = False,
     ) -> None:
         self.recording, self._sensitivity = recording, sensitivity
-        self.waits = find_waits(recording)
+        self.waits = recording.waits()
         pairs = [Pair(recording, self.waits, baseline) for baseline in baselines]
         self.pairs = [pair for pair in pairs if pair.moves_alike] or [
-            pair for pair in pairs if pair.looks_alike
+            pair for pair in pairs if pair.looks_alike or screenshot
         ]
-        self.all_pairs = pairs
+        self.all_pairs, self._screenshot = pairs, screenshot
         self.times = pairs[0].alignment.times
         self.matched, self.blind = np.zeros((2, len(self.times)), bool)
         self._variation = lru_cache(maxsize=4 * VARIATION_TICKS)(self._variation_at)
@@ -76,19 +80,22 @@ class Comparison:
             )
             if agreed and not any(_meet(told, own) and _explains(told, own) for told in found):
                 found.append(own)
+        lasting = [
+            pair.picture_changes() + timing.other_pace(pair) + timing.fewer_pictures(pair)
+            for pair in self.pairs
+        ]
+        for own in lasting[0] if lasting else ():
+            if all(any(o.kind == own.kind and _meet(o, own) for o in seen) for seen in lasting):
+                found.append(own)
         return found
 
-    def waits_too(self, tick: int) -> bool:
-        """Whether a baseline waits on the same screen, be it before their play begins."""
+    def shows_too(self, tick: int) -> bool:
+        """Whether a baseline has the same screen there, be it before their play begins."""
         return any(
             pair.alignment.distances[tick] < UNLIKE or pair.difference(tick, 1).scores.max() <= 1
             for pair in self.pairs
-            if pair.waiting[tick]
+            if pair.waiting[tick] or tick in pair.shared
         )
-
-    def uncompared_lead(self) -> float:
-        """Seconds of play, in either, before the two have any in common."""
-        return min((max(timing.leads(pair)) for pair in self.pairs), default=0)
 
     def strays(self) -> list[int]:
         """The numbers of the baselines that follow much less of the recording than another does."""
@@ -157,6 +164,8 @@ class Comparison:
                 differs[tick] = scores.max() > 1
                 self.matched[tick] = not differs[tick]
         changes = [own for own in finder.finish() if not self._is_a_spark(own)]
+        if self._screenshot:  # it has no play to part
+            return changes
         lasting = np.zeros_like(differs)
         for change in changes:
             lasting[self.tick_at(change.start) : self.tick_at(change.end) + 1] = True
@@ -196,7 +205,7 @@ def _without_strays(scores: Array, differing: Array, reach: Array) -> Array:
 
 
 def _meet(one: Finding, other: Finding) -> bool:
-    return max(one.start, other.start) - min(one.end, other.end) < timing.LONGEST_DROP
+    return max(one.start, other.start) - min(one.end, other.end) < SAME_MOMENT
 
 
 def _explains(told: Finding, slip: Finding) -> bool:

@@ -6,9 +6,9 @@ from typing import NamedTuple
 import cv2
 import numpy as np
 
+from playlens.anomalies.findings import Finding
 from playlens.anomalies.replay.alignment import TICK, align
 from playlens.anomalies.replay.capture import Capture
-from playlens.anomalies.replay.layouts import UNLIKE, layouts
 from playlens.anomalies.replay.local_error import (
     View,
     lies_between,
@@ -16,14 +16,21 @@ from playlens.anomalies.replay.local_error import (
     scores_in_place,
 )
 from playlens.anomalies.replay.store import FrameStore
-from playlens.anomalies.replay.waits import Wait, find_waits, play_seconds, within
-from playlens.base.types import Array, runs
+from playlens.anomalies.replay.waits import Wait, play_seconds, within
+from playlens.base.pictures import UNLIKE, layouts
+from playlens.base.types import Array, Picture, runs
 
 CAPTURE_SAMPLES = 16  # moments from across the recording
 NEAR = 0.06  # seconds; a frame on each side, at 20 a second
 STEADY_TICKS = 5  # in step one after another; fewer happen by chance
 SEVERAL_SCREENS = 5  # more than the logos and menus that any two runs of a game share
 LOOSE_ENDS = 2.0  # seconds of play by which two captures of one replay may start or stop apart
+# Shares of the detail that another size, scaler or encoder leaves, and a very small size.
+KEPT_DETAIL, KEPT_WHEN_SMALL = 0.7, 0.45
+TONE_SAMPLES, THROUGHOUT = (
+    100,
+    0.9,
+)  # moments, and the share of them that a capture's tone holds for
 OTHER_LENGTH = 0.15  # seconds by which two waits differ before their animations fall out of step
 
 
@@ -40,13 +47,17 @@ class Pair:
     Attributes:
         shared: The ticks that both recordings cover.
         waiting: The baseline is on a loading screen or another wait.
+        wait_numbers: Which of its `waits` that is, or -1.
     """
 
     def __init__(self, recording: FrameStore, own_waits: list[Wait], baseline: FrameStore) -> None:
         self.recording, self.own_waits, self.baseline = recording, own_waits, baseline
         self.alignment = align(recording, baseline)
-        self.waits = find_waits(baseline)
-        self.waiting = within(self.waits, baseline.times[self.alignment.baseline_frames], TICK)
+        self.waits = baseline.waits()
+        shown = baseline.times[self.alignment.baseline_frames]
+        self.waiting = within(self.waits, shown, TICK)
+        latest = np.searchsorted([wait.start - TICK for wait in self.waits], shown, "right") - 1
+        self.wait_numbers = np.where(self.waiting, latest, -1)
         self._steady = [r for r in runs(self.alignment.in_step) if r[1] - r[0] >= STEADY_TICKS]
         self.shared = self._shared_ticks()
         self.capture = self._fit_capture()
@@ -105,10 +116,39 @@ class Pair:
         usable = next((np.flatnonzero(c) for c in choices if c.sum() >= STEADY_TICKS), np.arange(0))
         parts = [part for part in np.array_split(usable, CAPTURE_SAMPLES) if len(part)]
         ticks = [part[alignment.distances[part].argmin()] for part in parts]
-        return Capture.fit(
-            [self.recording.picture(alignment.frames[tick]) for tick in ticks],
-            [self.baseline.picture(alignment.baseline_frames[tick]) for tick in ticks],
-        )
+        return Capture.fit([self._pictures(tick) for tick in ticks])
+
+    def picture_changes(self) -> list[Finding]:
+        """Of tone and sharpness. A tone that holds for only a part of the run is said of that."""
+        start, end, found = self.recording.start, self.recording.end, []
+        kept = KEPT_WHEN_SMALL if self.recording.is_small or self.baseline.is_small else KEPT_DETAIL
+        if (score := abs(np.log(detail := self.capture.sharpness) / np.log(kept))) > 1:
+            words = "blurred" if detail < 1 else "sharper"
+            reason = f"the picture is {words}: it has {detail:.0%} of the baseline's detail"
+            found.append(
+                Finding(start, end, (start + end) / 2, score, "detail", reason, None, True)
+            )
+        if self.capture.tone is None:
+            return found
+        ticks = np.array([tick for tick in self.shared if self.alignment.in_step[tick]] or [0])
+        ticks = ticks[:: 1 + len(ticks) // TONE_SAMPLES]
+        votes = np.array([self.capture.shows_tone(*self._pictures(tick)) for tick in ticks])
+        plain = np.flatnonzero(votes < 0)
+        whole = len(plain) <= (1 - THROUGHOUT) * int(np.count_nonzero(votes))
+        if not whole and len(toned := ticks[votes > 0]):
+            start, end = self.alignment.times[toned[[0, -1]]] + (0, TICK)
+        if change := self.capture.tone_change(whole):
+            reason = f"the picture is {change.words}"
+            found.append(
+                Finding(
+                    start, end, (start + end) / 2, change.score, change.kind, reason, None, whole
+                )
+            )
+        return found
+
+    def _pictures(self, tick: int) -> tuple[Picture, Picture]:
+        ours, theirs = self.alignment.frames[tick], self.alignment.baseline_frames[tick]
+        return self.recording.picture(ours), self.baseline.picture(theirs)
 
     def _waits_of_other_lengths(self) -> dict[int, Wait]:
         """By tick. A spinner or a progress bar can't be in step there."""
@@ -121,7 +161,7 @@ class Pair:
         return found
 
     def _view(self, frame: int) -> View:
-        return View(self.capture.apply(self.baseline.picture(frame)), abs(self.capture.sharper))
+        return View(self.capture.apply(self.baseline.picture(frame)), self.capture.resampled)
 
     def view_at(self, tick: int) -> View:
         return self.view(int(self.alignment.baseline_frames[tick]))

@@ -8,10 +8,14 @@ from typing import Self
 import cv2
 import numpy as np
 
+from playlens.anomalies.replay.waits import SCREEN_OVERLAY, Wait, WaitFinder, within
+from playlens.base.pictures import GREY_THUMBNAIL, UNLIKE, grey_thumbnail, layouts, paired_distances
+from playlens.base.stillness import cells_of
 from playlens.base.types import Array, Picture
 
 PIXELS = 160 * 90  # a fault of 0.2% of the picture is still five pixels a side
-THUMBNAIL = 32, 18  # cells; enough to tell one frame from the next
+SHRUNK = 1.8  # times the kept width
+FADE = 0.6  # seconds in which a screen of its own has given way to something else
 NEIGHBOUR = 0.025  # seconds; a game at 30 frames a second is often captured at 60
 # About 9 kB a frame. Its error is well below that of any recording's own encoder.
 JPEG = [
@@ -23,12 +27,15 @@ JPEG = [
 class FrameStore:
     """`size` is the width and height that pictures are kept at; by default, the first one's shape.
 
-    `end` is the second at which the last frame leaves the screen.
+    `end` is the second at which the last frame leaves the screen. A recording that `is_small`
+    has little more detail than is kept, so that its size shows in it.
     """
 
     def __init__(self, size: tuple[int, int] | None = None) -> None:
-        self.size, self.end = size, 0.0
+        self.size, self.end, self.is_small = size, 0.0, False
         self._times, self._offsets = array.array("d"), array.array("q", [0])
+        self._steps, self._cells = array.array("d"), np.zeros(0)
+        self._screens, self._stills = WaitFinder(SCREEN_OVERLAY), WaitFinder(0)
         self._pictures = tempfile.TemporaryFile()  # noqa: SIM115
         self._thumbnails = tempfile.TemporaryFile()  # noqa: SIM115
 
@@ -48,9 +55,15 @@ class FrameStore:
             aspect = np.clip(picture.shape[1] / picture.shape[0], 1 / 8, 8)
             width, height = math.sqrt(PIXELS * aspect), math.sqrt(PIXELS / aspect)
             self.size = 2 * round(width / 2), 2 * round(height / 2)
+        self.is_small |= picture.shape[1] < SHRUNK * self.size[0]
         small = cv2.resize(picture, self.size, interpolation=cv2.INTER_AREA)
-        grey = cv2.cvtColor(small, cv2.COLOR_RGB2GRAY)
-        self._thumbnails.write(cv2.resize(grey, THUMBNAIL, interpolation=cv2.INTER_AREA).tobytes())
+        self._thumbnails.write(grey_thumbnail(small).tobytes())
+        before, self._cells = self._cells, cells_of(small)
+        self._steps.append(
+            cv2.norm(before, self._cells, cv2.NORM_L1) / before.size if before.size else 0
+        )
+        self._screens.push(time, self._cells)
+        self._stills.push(time, self._cells)
         written = self._pictures.write(cv2.imencode(".jpg", small, JPEG)[1].tobytes())
         self._offsets.append(self._offsets[-1] + written)
         self._times.append(time)
@@ -63,6 +76,27 @@ class FrameStore:
     @property
     def start(self) -> float:
         return self._times[0]
+
+    @property
+    def steps(self) -> Array:
+        """The levels by which each frame differs from the one before, on average."""
+        return np.frombuffer(self._steps)
+
+    def waits(self) -> list[Wait]:
+        """Screens of their own, on which a little may move, and pictures that stand quite still."""
+        screens = [wait for wait in self._screens.until(self.end) if self._stands_apart(wait)]
+        stills = self._stills.until(self.end)
+        on_screens = within(screens, np.array([(wait.start + wait.end) / 2 for wait in stills]))
+        stills = [wait for wait, covered in zip(stills, on_screens, strict=True) if not covered]
+        return sorted(screens + stills, key=lambda wait: wait.start)
+
+    def _stands_apart(self, wait: Wait) -> bool:
+        """Quiet play looks like what comes before and after it, and a loading screen doesn't."""
+        around = [t for t in (wait.start - FADE, wait.end + FADE) if self.start <= t <= self.end]
+        if not around:
+            return False
+        seen = layouts(self.thumbnails_of(self.on_screen(np.array([wait.start, *around]))))
+        return bool((paired_distances(seen[1:], seen[[0] * len(around)]) > UNLIKE).all())
 
     def on_screen(self, times: Array | float) -> Array:
         """The frame that shows at each time; before the start, the first."""
@@ -81,10 +115,10 @@ class FrameStore:
 
     def thumbnails(self, first: int, stop: int) -> Array:
         """Grey levels: (frames, rows, columns)."""
-        cells = math.prod(THUMBNAIL)
+        cells = math.prod(GREY_THUMBNAIL)
         self._thumbnails.seek(int(first) * cells)
         packed = self._thumbnails.read(int(stop - first) * cells)
-        return np.frombuffer(packed, np.uint8).reshape(-1, *THUMBNAIL[::-1])
+        return np.frombuffer(packed, np.uint8).reshape(-1, *GREY_THUMBNAIL[::-1])
 
     def thumbnails_of(self, frames: Array) -> Array:
         return np.concatenate([self.thumbnails(frame, frame + 1) for frame in frames])
