@@ -40,8 +40,9 @@ def write_video(path, pictures, fps=10, codec="libx264", times=None, setup=None,
         stream.codec_context.time_base = Fraction(1, 1000 if times else fps)
         for index, picture in enumerate(pictures):
             if index == 0:
-                stream.height, stream.width = picture.shape[:2]
-                stream.pix_fmt = {"mjpeg": "yuvj420p", "gif": "rgb8"}.get(codec, "yuv420p")
+                stream.codec_context.height, stream.codec_context.width = picture.shape[:2]
+                formats = {"mjpeg": "yuvj420p", "gif": "rgb8"}
+                stream.codec_context.pix_fmt = formats.get(codec, "yuv420p")
                 if setup:
                     setup(stream)
             frame = av.VideoFrame.from_ndarray(picture, format="rgb24")

@@ -87,7 +87,7 @@ def test_pixel_aspect_is_applied():
 
 def test_interlaced_footage_loses_its_combing():
     def top_field_first(stream):
-        stream.options |= {"x264-params": "tff=1", "flags": "+ilme+ildct"}
+        stream.codec_context.options |= {"x264-params": "tff=1", "flags": "+ilme+ildct"}
 
     pictures = [flat(GREY) for _ in range(8)]
     for number, picture in enumerate(pictures):
@@ -102,7 +102,7 @@ def test_interlaced_footage_loses_its_combing():
 @pytest.mark.parametrize(("transfer", "level", "expected"), [(16, 0.58, 255), (1, 0.58, 148)])
 def test_tone_mapping_follows_the_tag_and_not_the_depth(transfer, level, expected):
     def ten_bits(stream):  # 58% of the PQ range is 203 nits, the white of SDR
-        stream.pix_fmt = "yuv420p10le"
+        stream.codec_context.pix_fmt = "yuv420p10le"
         stream.codec_context.color_trc = transfer
         stream.codec_context.color_primaries = 9 if transfer == 16 else 1
 

@@ -1,4 +1,4 @@
-"""PyTorch, which the light install lacks, and which most runs don't need."""
+"""PyTorch, which the plain install lacks, and which most runs don't need."""
 
 import importlib
 import os
@@ -30,7 +30,7 @@ def _needed_for(purpose: str) -> Iterator[None]:
     except ImportError as error:
         raise PlaylensError(
             f"PyTorch is needed for {purpose} ({first_line(error)}); in the playlens folder, "
-            "run: pip install ."
+            'run: pip install ".[torch]"'
         ) from error
 
 

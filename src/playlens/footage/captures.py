@@ -18,6 +18,7 @@ from playlens.base.types import Region
 from playlens.footage.frames import LATE, Frame
 from playlens.footage.framing import LiveFraming
 from playlens.footage.options import ReadOptions, check_size
+from playlens.footage.packets import ANY_METADATA
 from playlens.footage.reader import Reader
 from playlens.footage.video import main_stream
 
@@ -99,9 +100,7 @@ class Stream(LiveFraming):
         # It asks for 29.97 by default, which most cameras refuse, and reports no true rate.
         asked = {"framerate": f"{options.fps:g}"} if device == "avfoundation" else {}
         try:
-            self._container = av.open(
-                address, "r", device, asked, timeout=TIMEOUT, metadata_errors="ignore"
-            )
+            self._container = av.open(address, "r", device, asked, timeout=TIMEOUT, **ANY_METADATA)
         except (av.FFmpegError, ValueError) as error:
             raise PlaylensError(
                 f"{address}: can't be opened ({first_line(error)}); check the address"

@@ -35,9 +35,8 @@ class VideoWriter:
 
     def write(self, time: float, picture: Picture) -> None:
         if self._last < 0:
-            self._stream.height, self._stream.width = (
-                side + side % 2 for side in picture.shape[:2]
-            )
+            encoder = self._stream.codec_context
+            encoder.height, encoder.width = (side + side % 2 for side in picture.shape[:2])
         frame = av.VideoFrame.from_ndarray(picture, format="rgb24")
         self._last = max(round(time / TIME_BASE), self._last + 1)
         frame.pts, frame.time_base = self._last, TIME_BASE

@@ -2,7 +2,7 @@
 
 from collections.abc import Iterator, Mapping
 from pathlib import Path
-from typing import BinaryIO
+from typing import Any, BinaryIO
 
 import av
 from av.codec.hwaccel import HWAccel
@@ -24,15 +24,18 @@ MATROSKA_GROUP_TAIL = 32  # bytes of framing around a block's alpha plane, at mo
 MATROSKA_INDEX = bytes.fromhex("1c53bb6b")  # the ID of Cues, which a writer adds as it closes
 MAX_READ_ERRORS = 100  # a demuxer that fails this often is stuck, and would never end
 TEXT_CODECS = {"ansi", "bintext", "xbin", "idf"}  # FFmpeg would play a text file as a video
+# Python 3.11 gets no newer PyAV than 18, which fails on a title that is not UTF-8, and takes "%d"
+# in a path for a sequence of images. Later ones do neither, and reject the settings against it.
+PYAV_18 = av.__version__.startswith("18.")
+ANY_METADATA: dict[str, Any] = {"metadata_errors": "ignore"} if PYAV_18 else {}
+NO_PATTERNS = {"pattern_type": "none"} if PYAV_18 else {}
 
 
 def open_container(content: Path | BinaryIO, decoder: HWAccel | None = None) -> InputContainer:
     # An absolute path can't be taken for a URL, and a playlist may name only files.
-    options = {"protocol_whitelist": "file", "pattern_type": "none"}
+    options = {"protocol_whitelist": "file", **NO_PATTERNS}
     source = content.absolute() if isinstance(content, Path) else content
-    return av.open(
-        source, "r", container_options=options, metadata_errors="ignore", hwaccel=decoder
-    )
+    return av.open(source, "r", container_options=options, hwaccel=decoder, **ANY_METADATA)
 
 
 def main_stream(container: InputContainer, source: object) -> av.VideoStream:
@@ -52,10 +55,10 @@ def main_stream(container: InputContainer, source: object) -> av.VideoStream:
         seconds = float((stream.duration or 0) * (stream.time_base or 0))
         seconds = seconds or parse_time(stream.metadata.get("DURATION", "")) or 0  # Matroska's way
         is_still = stream.frames == 1 or 0 < seconds < (container.duration or 0) / av.time_base / 10
-        return not is_still, stream.width * stream.height
+        return not is_still, stream.codec_context.width * stream.codec_context.height
 
     stream = max(streams, key=rank)
-    check_size(source, stream.width, stream.height)
+    check_size(source, stream.codec_context.width, stream.codec_context.height)
     return stream
 
 

@@ -128,8 +128,8 @@ class Video:
         target = self._seek_target(self._origin + start) if start and self.seekable else None
         with self._open(decoder) as container:
             stream = main_stream(container, self.path)
-            stream.thread_type = "AUTO"
-            stream.thread_count = 1 if decoder else min(cores() + 1, MOST_THREADS)
+            stream.codec_context.thread_type = "AUTO"
+            stream.codec_context.thread_count = 1 if decoder else min(cores() + 1, MOST_THREADS)
             if shortcuts.rough and self._is_large:
                 stream.codec_context.options = {"skip_loop_filter": "noref"}
             if target is not None:

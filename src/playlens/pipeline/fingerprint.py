@@ -6,13 +6,14 @@ from pathlib import Path
 
 import av
 
+from playlens.footage.packets import open_container
 from playlens.results.playback import Fingerprint
 
 READ_AHEAD = 24  # packets; a browser decodes about 8 beyond the frame that it shows
 
 
 def fingerprint(path: Path, time: float) -> Fingerprint | None:
-    with contextlib.suppress(av.FFmpegError, OSError), av.open(path) as container:
+    with contextlib.suppress(av.FFmpegError, OSError), open_container(path) as container:
         stream = container.streams.best("video")
         if stream is None or not stream.time_base:
             return None
