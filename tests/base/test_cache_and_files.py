@@ -1,4 +1,6 @@
+import sqlite3
 from concurrent.futures import ThreadPoolExecutor
+from contextlib import closing
 from pathlib import Path
 
 import diskcache
@@ -60,6 +62,14 @@ def test_writers_at_once_never_show_half_an_entry():
         assert all(len(set(entry)) == 1 for entry in pool.map(write_and_read, range(40)))
 
 
+def test_writers_at_once_lose_no_entry(caplog):
+    names = [str(number) for number in range(200)]
+    with ThreadPoolExecutor(8) as pool:
+        list(pool.map(lambda name: cache.put(name, name.encode()), names))
+    assert [cache.get(name) for name in names] == [name.encode() for name in names]
+    assert caplog.text == ""
+
+
 def test_clearing_spares_the_users_own_files(cli, tmp_path):
     cache.put("a", b"answer")
     (tmp_path / "cache" / "notes.txt").write_text("mine")
@@ -67,9 +77,47 @@ def test_clearing_spares_the_users_own_files(cli, tmp_path):
     assert cache.get("a") is None and (tmp_path / "cache" / "notes.txt").exists()
 
 
-def test_an_unusable_cache_costs_only_time(tmp_path):
+def test_an_unusable_cache_costs_only_time(tmp_path, caplog):
     (tmp_path / "cache").write_text("a file where the folder should be")
     assert cache.each(["x"], ["x"], lambda missing: [b"computed"]) == [b"computed"]
+    assert caplog.text.count("the cache can't be used") == 1
+
+
+@pytest.mark.parametrize("root", ["~/x", "$HOME/x"])
+def test_the_folder_that_is_cleared_is_the_one_that_is_used(cli, monkeypatch, tmp_path, root):
+    monkeypatch.setenv("HOME", str(tmp_path))
+    monkeypatch.setenv("USERPROFILE", str(tmp_path))
+    monkeypatch.setenv("PLAYLENS_CACHE", root)
+    cache.put("a", bytes(10**6))
+    assert f"{tmp_path / 'x' / 'entries'}: 1.0 MB" in cli("cache").out
+    cli("cache", "--clear")
+    assert cache.get("a") is None
+
+
+@pytest.mark.parametrize(
+    "harm",
+    [
+        lambda index: b"x" * len(index),
+        lambda index: index[:4096].ljust(len(index), b"x"),
+        lambda index: index.replace(b"CREATE TABLE", b"CREATE T\xffBLE"),
+        lambda index: index.replace(b"disk_pickle", b"disk_tickle"),
+    ],
+    ids=["all", "pages", "schema", "settings"],
+)
+def test_a_corrupt_cache_is_started_again(caplog, harm):
+    cache.put("a", b"answer")
+    index = cache.folder() / "cache.db"
+    index.write_bytes(harm(index.read_bytes()))
+    assert cache.each(["a"], ["a"], lambda missing: [b"again"]) == [b"again"]
+    assert cache.get("a") == b"again" and "the cache was corrupt" in caplog.text
+
+
+def test_the_cache_needs_no_shared_memory_even_if_it_was_made_with_it():
+    diskcache.Cache(cache.folder()).close()
+    cache.put("a", b"answer")
+    with closing(sqlite3.connect(cache.folder() / "cache.db")) as index:
+        assert index.execute("PRAGMA journal_mode").fetchone() != ("wal",)
+    assert cache.get("a") == b"answer"
 
 
 def test_a_failed_stage_leaves_the_earlier_files():

@@ -5,6 +5,7 @@ Processes can share it. It only saves time: if it can't be read or written, the 
 
 import contextlib
 import hashlib
+import logging
 import os
 import shutil
 import sqlite3
@@ -16,14 +17,20 @@ from typing import Any, TypeVar
 import diskcache
 import platformdirs
 from diskcache.core import MODE_PICKLE
+from filelock import FileLock
 
-from playlens.base.errors import PlaylensError
+from playlens.base.errors import PlaylensError, first_line
 
 Item = TypeVar("Item")
 
 DEFAULT_MEGABYTES = 2000
 SOURCE = Path(__file__).parent.parent
-UNUSABLE = OSError, sqlite3.Error, diskcache.Timeout
+PATIENCE = 60  # seconds to wait for another process, as diskcache does
+# SQLite's failures that lie with the disk. Any other lies with what the index holds.
+DISK_FAULTS = {
+    sqlite3.SQLITE_BUSY, sqlite3.SQLITE_CANTOPEN, sqlite3.SQLITE_FULL, sqlite3.SQLITE_IOERR,
+    sqlite3.SQLITE_PERM, sqlite3.SQLITE_READONLY,
+}  # fmt: skip
 
 
 class _BytesOnly(diskcache.Disk):  # type: ignore[misc]
@@ -35,6 +42,7 @@ class _BytesOnly(diskcache.Disk):  # type: ignore[misc]
 
 def folder() -> Path:
     root = os.environ.get("PLAYLENS_CACHE") or platformdirs.user_cache_dir("playlens")
+    root = os.path.expandvars(os.path.expanduser(root))  # noqa: PTH111  # just as diskcache does
     return Path(root) / "entries"  # a folder of our own, since `clear` deletes it
 
 
@@ -84,7 +92,7 @@ def clear() -> None:
 
 def _get(names: Sequence[str]) -> dict[str, bytes]:
     found = {}
-    with contextlib.suppress(*UNUSABLE), _opened() as store:
+    with _optional(), _opened() as store:
         for name in names:
             entry = store.get(name)
             if isinstance(entry, bytes) and hashlib.sha256(entry[32:]).digest() == entry[:32]:
@@ -93,10 +101,33 @@ def _get(names: Sequence[str]) -> dict[str, bytes]:
 
 
 def _put(entries: dict[str, bytes]) -> None:
-    with contextlib.suppress(*UNUSABLE), _opened() as store:
+    with _optional(), _opened() as store:
         for name, content in entries.items():
             store.set(name, hashlib.sha256(content).digest() + content)
         store.cull()
+
+
+@contextlib.contextmanager
+def _optional() -> Iterator[None]:
+    try:
+        yield
+    except PlaylensError:
+        raise
+    except Exception as error:  # a damaged index gives errors of many unrelated types
+        code = getattr(error, "sqlite_errorcode", 0) & 0xFF  # less its detail
+        if isinstance(error, OSError | diskcache.Timeout) or code in DISK_FAULTS:
+            _warn_once(
+                f"{folder()}: the cache can't be used ({first_line(error)}), which costs time; "
+                "run playlens cache --clear, or set PLAYLENS_CACHE to another folder"
+            )
+        else:
+            clear()
+            _warn_once(f"{folder()}: the cache was corrupt, so it is started again")
+
+
+@cache
+def _warn_once(message: str) -> None:
+    logging.getLogger("playlens").warning(message)
 
 
 @contextlib.contextmanager
@@ -104,10 +135,19 @@ def _opened() -> Iterator[diskcache.Cache]:
     megabytes = os.environ.get("PLAYLENS_CACHE_MB", str(DEFAULT_MEGABYTES))
     if not megabytes.isdecimal():
         raise PlaylensError(f"PLAYLENS_CACHE_MB is {megabytes!r}; set it to a whole number")
-    with diskcache.Cache(
-        folder(),
-        disk=_BytesOnly,
-        size_limit=min(int(megabytes) * 10**6, 2**62),
-        eviction_policy="least-recently-used",
-    ) as store:
+    # Without a write-ahead log, diskcache fails to open an index that another process is writing.
+    turn = FileLock(folder() / "lock", PATIENCE, poll_interval=0.01)
+    with (
+        turn,
+        diskcache.Cache(
+            folder(),
+            disk=_BytesOnly,
+            size_limit=min(int(megabytes) * 10**6, 2**62),
+            eviction_policy="least-recently-used",
+            # The default, a write-ahead log, needs shared memory, which a network share lacks.
+            sqlite_journal_mode="truncate",
+            sqlite_mmap_size=0,
+            sqlite_synchronous=0,  # what a power cut spoils is noticed, and computed again
+        ) as store,
+    ):
         yield store
