@@ -7,6 +7,7 @@ import shutil
 import threading
 from concurrent.futures import ThreadPoolExecutor
 from dataclasses import astuple
+from http import HTTPStatus
 from http.server import BaseHTTPRequestHandler, HTTPServer
 from pathlib import Path
 
@@ -241,6 +242,7 @@ def test_the_gpu_s_tower_gives_what_the_cpu_s_gives(network):
 def hub(folder, monkeypatch):
     """The tiny model as the default, on a server that keeps a log of the bytes that it sends."""
     content, state = Path(folder, "model.safetensors").read_bytes(), {"ranges": True, "sent": 0}
+    state["breaks"] = []  # for the coming requests of weights: a status, or the bytes until a cut
     weights = safetensors.numpy.load(content)
     header = json.loads(content[8 : 8 + int.from_bytes(content[:8], "little")])
     names = sorted((n for n in weights if "vision" in n), key=lambda n: header[n]["data_offsets"])
@@ -248,9 +250,15 @@ def hub(folder, monkeypatch):
     class Handler(BaseHTTPRequestHandler):
         def do_GET(self):
             first, last = map(int, self.headers["Range"].removeprefix("bytes=").split("-"))
+            part = content[first : last + 1]
+            fault = state["breaks"].pop(0) if first > 8 and state["breaks"] else None
+            if isinstance(fault, HTTPStatus):
+                return self.send_error(fault)
             self.send_response(206 if state["ranges"] else 200)
+            self.send_header("Content-Length", str(len(part)))
             self.end_headers()
-            state["sent"] += self.wfile.write(content[first : last + 1])
+            state["sent"] += self.wfile.write(part[:fault])
+            return None
 
     def download(name, file, revision):
         state[file] = True
@@ -264,7 +272,8 @@ def hub(folder, monkeypatch):
         monkeypatch.setattr(huggingface_hub, "hf_hub_url", lambda *_, **__: address)
         monkeypatch.setattr(huggingface_hub, "hf_hub_download", download)
         monkeypatch.setattr(huggingface_hub, "try_to_load_from_cache", lambda *_, **__: None)
-        monkeypatch.setattr(huggingface_hub, "cached_assets_path", lambda *_: Path.cwd())
+        monkeypatch.setattr(huggingface_hub.constants, "HF_HUB_CACHE", "hub")
+        monkeypatch.setattr(huggingface_hub.constants, "DOWNLOAD_CHUNK_SIZE", 1000)
         yield state
         server.shutdown()
 
@@ -290,4 +299,35 @@ def test_a_damaged_part_is_not_kept(hub, monkeypatch):
     monkeypatch.setattr(picture_part, "DIGEST", "0" * 64)
     with pytest.raises(PlaylensError, match="the download is damaged"):
         Siglip(Models().image)
-    assert [path.name for path in Path().iterdir()] == ["tiny"]
+    assert {path.suffix for path in Path("hub").glob("*/*")} <= {".lock"}
+
+
+def fetched_part(hub):
+    """The file, its content, and the bytes that were sent for it."""
+    hub["sent"] = 0
+    [path] = picture_part.picture_files(Models().image)
+    assert path.parent == Path("hub", "models--google--siglip2-base-patch16-224")
+    return path, path.read_bytes(), hub["sent"]
+
+
+def test_a_broken_connection_is_resumed(hub):
+    path, whole, sent = fetched_part(hub)
+    path.unlink()
+    hub["breaks"] = [5000]
+    assert fetched_part(hub) == (path, whole, sent) and hub["breaks"] == []
+
+
+def test_the_next_run_goes_on_where_a_download_failed(hub):
+    path, whole, sent = fetched_part(hub)
+    path.unlink()
+    hub["breaks"] = [5000, HTTPStatus.FORBIDDEN]
+    with pytest.raises(PlaylensError, match="the network"):
+        Siglip(Models().image)
+    assert fetched_part(hub) == (path, whole, sent - 5000)
+
+
+@pytest.mark.parametrize("kept", [0, 50, -1])
+def test_a_cut_part_is_fetched_again(hub, kept):
+    path, whole, _ = fetched_part(hub)
+    path.write_bytes(whole[:kept])
+    assert fetched_part(hub)[1] == whole

@@ -23,7 +23,7 @@ def fingerprint(name: str) -> str:
     """Of every byte of the weights. Downloads what every run needs, but loads nothing."""
     with explained(name):
         if is_fetched_in_part(name):
-            safe_open(picture_files(name)[0], "numpy")
+            picture_files(name)
             return ITS_FINGERPRINT
         digests = [_sha256(path, not Path(name).is_dir()) for path in weight_files(name)]
     whole = hashlib.sha256("".join(digests).encode()).hexdigest() if digests[1:] else digests[0]

@@ -26,7 +26,6 @@ TOKENIZER_FILES = (
 
 @contextlib.contextmanager
 def explained(name: str) -> Iterator[None]:
-    from huggingface_hub import constants
     from huggingface_hub.utils import logging as hub_logging
 
     hub_log = hub_logging.get_logger("huggingface_hub")
@@ -41,14 +40,19 @@ def explained(name: str) -> Iterator[None]:
         if Path(name).is_dir():
             remedy = "copy the whole model into that folder again"
         elif at_hand(name, WEIGHTS_FILE) or at_hand(name, SHARDS_FILE):
-            folder = Path(constants.HF_HUB_CACHE) / f"models--{name.replace('/', '--')}"
-            remedy = f"check the network, or delete {folder} to download it again"
+            remedy = f"check the network, or delete {hub_folder(name)} to download it again"
         else:
             remedy = "check its name and the network, or give a folder that holds the model"
         cause = first_line(error).partition(". ")[0][:200]
         raise PlaylensError(f"{name}: the model can't be loaded ({cause}); {remedy}") from error
     finally:
         hub_log.setLevel(level)
+
+
+def hub_folder(name: str) -> Path:
+    from huggingface_hub import constants
+
+    return Path(constants.HF_HUB_CACHE) / f"models--{name.replace('/', '--')}"
 
 
 def at_hand(name: str, file: str) -> Path | None:
