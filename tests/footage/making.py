@@ -23,11 +23,11 @@ def read_numbers(path, sparse=False, **options):
     return reader, [(round(f.time, 2), round((f.picture(10**4).mean() - 20) / 4)) for f in frames]
 
 
-def record(path, times, sound=0, last_length=None, x264="", **container):
+def record(path, times, sound=0, last_length=None, x264="", width=96, **container):
     """At 10 frames a second. `sound` and `last_length` are seconds."""
     with av.open(str(path), "w", **container) as output:
         settings = {"crf": "4", "x264-params": x264 or "keyint=10:scenecut=0:b-adapt=0"}
-        video = output.add_stream("libx264", 10, settings, width=96, height=64)
+        video = output.add_stream("libx264", 10, settings, width=width, height=64)
         video.codec_context.time_base = Fraction(1, 1000)
         audio = output.add_stream("aac", 8000, layout="mono") if sound else None
         packets = []

@@ -203,3 +203,92 @@ def test_manifests_that_cannot_be_followed_say_why():
     assert "on the network" in found("clip")[1][0]
     manifest.unlink()
     assert found("clip")[0] == [] and "no .mpd or .m3u8" in found("clip")[1][0]
+
+
+@pytest.mark.parametrize("tail", [b"\0" * 3, b"\xff\xfe junk", b"/>\n</Period>\n</MPD>\n"])
+def test_bytes_after_the_end_of_a_manifest_are_left(tail):
+    manifest, _ = pieced("steam")
+    manifest.write_bytes(manifest.read_bytes() + tail)
+    reader, frames = read_numbers("clip")
+    assert (found("."), len(frames), reader.warnings) == ((["clip"], []), 40, [])
+
+
+@pytest.mark.parametrize(
+    ("name", "options"),
+    [
+        ("a.m3u8", {"hls_time": "1", "hls_list_size": "2"}),
+        ("a.m3u8", {"hls_time": "1", "hls_list_size": "2", "hls_segment_type": "fmp4"}),
+        ("a.mpd", {"seg_duration": "1", "window_size": "2"}),
+        ("a.mpd", {"seg_duration": "1", "window_size": "2", "use_template": "0"}),
+    ],
+)
+def test_a_manifest_that_has_lost_its_first_pieces_is_not_whole(name, options):
+    reader, frames = read_numbers(record(name, tenths(40), options=options))
+    assert frames[0] == (0, 20) and "earlier pieces are missing" in reader.warnings[0]
+
+
+def test_a_whole_playlist_may_count_from_any_number():
+    options = {"hls_time": "1", "hls_playlist_type": "vod", "start_number": "7"}
+    reader, frames = read_numbers(record("a.m3u8", tenths(40), options=options))
+    assert (len(frames), reader.warnings) == (40, [])
+
+
+def two_sections(clock, between, width=96):
+    """Two recordings of 2 s under one playlist, the second with a clock that starts at `clock`."""
+    for name, start, own_width in (("a", 0, 96), ("b", clock, width)):
+        options = {"hls_time": "1", "hls_segment_type": "fmp4"}
+        options["hls_fmp4_init_filename"] = f"{name}.mp4"
+        x264 = "keyint=10:scenecut=0:bframes=0"
+        record(f"{name}.m3u8", tenths(20, start), x264=x264, width=own_width, options=options)
+    lines = ["#EXTM3U", '#EXT-X-MAP:URI="a.mp4"', "a0.m4s", "a1.m4s", between, "b0.m4s", "b1.m4s"]
+    Path("both.m3u8").write_text("\n".join([*lines, "#EXT-X-ENDLIST"]))
+    return "both.m3u8"
+
+
+@pytest.mark.parametrize(
+    ("between", "width", "clock", "begins"),
+    [
+        ('#EXT-X-DISCONTINUITY\n#EXT-X-MAP:URI="b.mp4"', 192, 0, 2),
+        ('#EXT-X-MAP:URI="b.mp4"', 192, 2, 2),
+        ('#EXT-X-MAP:URI="b.mp4"', 192, 30, 30),
+        ("#EXT-X-DISCONTINUITY", 96, 0, 2),
+    ],
+    ids=["both change", "the header changes", "it does after a hole", "the clock restarts"],
+)
+def test_a_playlist_is_read_on_past_a_new_header_or_clock(between, width, clock, begins):
+    playlist = two_sections(clock, between, width)
+    reader, frames = read_numbers(playlist)
+    assert [number for _, number in frames] == 2 * list(range(20)) and reader.warnings == []
+    assert (frames[20][0], reader.duration) == pytest.approx((begins, begins + 2), abs=0.01)
+    assert read_numbers(playlist, start=begins + 1)[1] == frames[30:]
+
+
+def test_a_section_that_cannot_be_read_costs_only_itself():
+    playlist = two_sections(2, '#EXT-X-MAP:URI="b.mp4"')
+    Path("b.mp4").write_bytes(b"junk")
+    reader, frames = read_numbers(playlist)
+    assert len(frames) == 20 and "from b.mp4 on can't be read" in reader.warnings[0]
+
+
+def test_a_multilayer_exr_is_refused_with_its_layers():
+    encoder = av.CodecContext.create("exr", "w")
+    encoder.width, encoder.height, encoder.pix_fmt = 16, 16, "gbrpf32le"
+    plain = bytes(encoder.encode(av.VideoFrame(16, 16, "gbrpf32le"))[0])
+    head, mark, rest = plain.partition(b"channels\0chlist\0")
+    size, entry = int.from_bytes(rest[:4], "little"), rest[6:22]
+    names = [b"View.Combined.B", b"View.Combined.G", b"View.Combined.R", b"View.Depth.Z"]
+    listed = b"".join(name + b"\0" + entry for name in names) + b"\0"
+    Path("a.exr").write_bytes(
+        head + mark + len(listed).to_bytes(4, "little") + listed + rest[4 + size :]
+    )
+    with pytest.raises(PlaylensError, match=r"multilayer EXR \(View.Combined, View.Depth\)"):
+        read_image(Path("a.exr"))
+
+
+def test_sections_within_one_file_are_refused():
+    ranges = [
+        f'#EXT-X-MAP:URI="a.mp4",BYTERANGE="9@{n}"\n#EXT-X-BYTERANGE:9\na.mp4' for n in (0, 18)
+    ]
+    Path("a.m3u8").write_text("\n".join(["#EXTM3U", *ranges]))
+    with pytest.raises(PlaylensError, match="changes within one file"):
+        read_numbers("a.m3u8")

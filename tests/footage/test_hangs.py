@@ -79,7 +79,7 @@ def test_a_hole_keeps_its_time(name, before):
     assert (first, last) == (10, (19.9, held)) and before - 3 <= held < before
 
 
-@pytest.mark.parametrize(("name", "jump"), [("a.ts", 5000), ("a.mkv", 10**8)])
+@pytest.mark.parametrize(("name", "jump"), [("a.ts", 5000), ("a.mkv", 10**5)])
 def test_a_jump_too_long_to_keep_is_named(name, jump):
     reader, frames = read_numbers(record(name, tenths(20) + tenths(20, start=jump)))
     assert (len(frames), reader.duration) == (40, pytest.approx(4))
@@ -88,13 +88,27 @@ def test_a_jump_too_long_to_keep_is_named(name, jump):
 
 
 def test_an_absurd_last_duration_is_named_and_not_kept():
-    reader, _ = read_numbers(record("a.mkv", tenths(20), last_length=10**6, x264="bframes=0"))
+    reader, _ = read_numbers(record("a.mkv", tenths(20), last_length=10**5, x264="bframes=0"))
     assert reader.duration == pytest.approx(2) and "claims to last" in reader.warnings[0]
 
 
 def test_many_long_gaps_end_at_the_limit():
-    reader, _ = read_numbers(record("a.mkv", tenths(20) + [n * 36_000 for n in range(1, 20)]))
+    times = tenths(20) + [n * 36_000 for n in range(1, 20)]
+    reader, _ = read_numbers(record("a.mkv", times, options={"live": "1"}))  # with no length
     assert reader.duration < 72 * 3600 and "limit of 72 hours" in reader.warnings[0]
+
+
+@pytest.mark.parametrize("name", ["a.mkv", "a.flv"])
+def test_a_header_past_the_limit_is_refused_unless_an_end_is_given(name):
+    record(name, [*tenths(20), 82 * 3600])
+    with pytest.raises(PlaylensError, match=r"header says 82:00:00.*limit of 72 hours"):
+        read_numbers(name)
+    assert len(read_numbers(name, end=1)[1]) == 10
+
+
+def test_a_clock_that_starts_past_the_limit_is_no_length():
+    reader, frames = read_numbers(record("a.mkv", tenths(20, start=82 * 3600)))
+    assert (len(frames), reader.warnings) == (20, [])
 
 
 def test_a_restarted_clock_does_not_hide_the_hang_before_it():

@@ -6,7 +6,7 @@ import numpy as np
 import pytest
 from PIL import Image
 
-from playlens import PlaylensError, ReadOptions
+from playlens import PlaylensError, ReadOptions, analyze
 from playlens.base.types import MEDIUM_PIXELS
 from playlens.footage.discovery import find_recordings
 from playlens.footage.images import read_image
@@ -225,3 +225,22 @@ def test_image_forms_give_one_picture():
         assert np.abs(read_image(Path(name)) - corners().astype(int)).mean() < 3
     Image.fromarray(np.full((8, 8), 120 * 257, np.uint16)).save("deep.png")
     assert (read_image(Path("deep.png")) == 120).all()
+
+
+@pytest.mark.parametrize("name", ["a.mp4", "a.mkv"])
+def test_a_title_that_is_not_utf8_does_no_harm(name):
+    def titled(stream):
+        stream.container.metadata["title"] = stream.metadata["handler_name"] = "cafe du jeu"
+
+    video = write_video(Path(name), game(2, 0, [(0.5, 1.5, "magenta")]), 30, setup=titled)
+    assert b"cafe du jeu" in video.read_bytes()
+    video.write_bytes(video.read_bytes().replace(b"cafe du jeu", "café du jeu".encode("latin-1")))
+    done = analyze(video, checks=True, no_modes=True)
+    assert done.failures == [] and done.results[0].complete and done.results[0].anomalies
+
+
+def test_reading_logs_nothing_and_takes_no_name_for_a_pattern(caplog):
+    for name, colour in (("shot%d.png", RED), ("shot1.png", GREEN)):
+        Image.fromarray(flat(colour)).save(name)
+    assert turns_red_at(read("shot%d.png")[1]) == 0
+    assert len(read(green_then_red("a.mp4"))[1]) == 60 and caplog.text == ""

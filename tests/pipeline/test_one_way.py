@@ -15,8 +15,8 @@ from tests.helpers import GREEN, RED, flat, game
 def write_lossless(path, pictures):
     with av.open(path, "w") as output:
         stream = output.add_stream("rawvideo", 30)
-        stream.height, stream.width = pictures[0].shape[:2]
-        stream.pix_fmt = "rgb24"
+        stream.codec_context.height, stream.codec_context.width = pictures[0].shape[:2]
+        stream.codec_context.pix_fmt = "rgb24"
         for picture in pictures:
             output.mux(stream.encode(av.VideoFrame.from_ndarray(picture, format="rgb24")))
     return path

@@ -21,7 +21,9 @@ def decoder_for(codec: str) -> HWAccel | None:
 def _working(codec: str) -> HWAccel | None:
     for device in (name for name in DEVICES if name in hwdevices_available()):
         try:
-            if av.CodecContext.create(codec, "r", decoder := HWAccel(device)).is_hwaccel:
+            # FFmpeg's own fallback, for a profile that the device lacks, would keep to one thread.
+            decoder = HWAccel(device, allow_software_fallback=False)
+            if av.CodecContext.create(codec, "r", decoder).is_hwaccel:
                 return decoder
         except (av.FFmpegError, ValueError):  # there is no such hardware, or no driver
             continue

@@ -1,5 +1,6 @@
 """Still images as upright 8-bit RGB."""
 
+import re
 import warnings
 from pathlib import Path
 
@@ -13,6 +14,7 @@ from playlens.base.types import Picture
 from playlens.footage.options import MAX_PIXELS, check_size
 
 DISPLAY_GAMMA = 2.2  # of the monitor that sRGB assumes, and so of 8-bit captures
+NAMED_LAYERS = 4  # more would not fit a line
 
 
 def read_image(path: Path) -> Picture:
@@ -33,10 +35,18 @@ def read_image(path: Path) -> Picture:
 
 def _read_exr(path: Path) -> Picture:
     """EXR holds linear light. What is brighter than white clips, as it does in HDR video."""
+    content = path.read_bytes()
+    channels = _exr_channels(content)
+    layers = dict.fromkeys(name.rpartition(".")[0] for name in channels if "." in name)
+    if layers and not {"R", "Y"} & set(channels):
+        raise PlaylensError(
+            f"{path}: is a multilayer EXR ({', '.join(list(layers)[:NAMED_LAYERS])}) with no plain "
+            "R, G and B; export the final picture as a single-layer EXR or as PNG"
+        )
     decoder = av.CodecContext.create("exr", "r")
     assert isinstance(decoder, av.VideoCodecContext)
     decoder.options, decoder.thread_count = {"max_pixels": str(MAX_PIXELS)}, 1
-    frames = decoder.decode(av.Packet(path.read_bytes()))
+    frames = decoder.decode(av.Packet(content))
     if not frames:
         raise ValueError("it holds no picture")
     [frame] = frames
@@ -49,6 +59,13 @@ def _read_exr(path: Path) -> Picture:
     light = np.stack(planes, 1, dtype=np.float32).reshape(frame.height, -1, 3)[:, : frame.width]
     light = np.nan_to_num(light / (1 if "f" in kind else 2**bits - 1)).clip(0, 1)
     return (255 * light ** (1 / DISPLAY_GAMMA)).round().astype(np.uint8)
+
+
+def _exr_channels(content: bytes) -> list[str]:
+    """Their list follows its size in bytes, and each name is followed by 16 bytes about it."""
+    _, _, rest = content.partition(b"channels\0chlist\0")
+    listed = rest[4 : 4 + int.from_bytes(rest[:4], "little")]
+    return [n.decode(errors="replace") for n in re.findall(rb"(?s)([^\0]{1,255})\0.{16}", listed)]
 
 
 def as_picture(image: Image.Image | Picture) -> Picture:

@@ -17,7 +17,7 @@ from playlens.footage.listing import files_in
 from playlens.footage.manifests import MANIFEST_SUFFIXES, read_manifest
 from playlens.footage.options import Shortcuts
 from playlens.footage.packets import HEADER_SLACK, open_container
-from playlens.footage.timeline import SOUND_SLACK
+from playlens.footage.timeline import LONGEST_STREAM_GAP, SOUND_SLACK
 from playlens.footage.video import Video
 
 
@@ -74,30 +74,68 @@ class Joined(io.RawIOBase):
         return count
 
 
-class PiecedVideo(Video):
+class Section(Video):
+    def __init__(self, path: Path, files: list[Path]) -> None:
+        self._files = files
+        super().__init__(path)
+
+    def _content(self) -> Path | BinaryIO:
+        with reading(self.path):
+            return io.BufferedReader(Joined(self._files))
+
+
+class PiecedVideo:
+    """Offers what `Video` does."""
+
+    finalised = True  # or else the manifest says so
+
     def __init__(self, path: Path, manifest: Path) -> None:
         self._pieces = read_manifest(manifest)
         with reading(path):
             if empty := [file for file in self._pieces.video if not file.stat().st_size]:
                 self._pieces.problems.append(f"{empty[0].name} is empty")
-        super().__init__(path)
-        self.finalised = True  # or else the manifest says so
-
-    def _content(self) -> Path | BinaryIO:
-        with reading(self.path):
-            return io.BufferedReader(Joined(self._pieces.video))
+        self._sections: list[Section] = []
+        failures: list[str] = []
+        for files in filter(None, self._pieces.sections):
+            try:
+                self._sections.append(Section(path, files))
+            except PlaylensError as error:
+                failures.append(str(error))
+                self._pieces.problems.append(f"the section from {files[0].name} on can't be read")
+        if not self._sections:
+            raise PlaylensError(failures[0])
+        first = self._sections[0]
+        self.rate, self.converter, self.samples = first.rate, first.converter, first.samples
+        self.header_seconds = first.header_seconds + sum(
+            max(0, later.header_seconds - later.origin) for later in self._sections[1:]
+        )
+        # Where a later section begins is known only once those before it are read.
+        self.seekable = first.seekable and len(self._sections) == 1
+        self.problems: list[str] = []
+        self.reached = 0.0
 
     def frames(self, start: float, shortcuts: Shortcuts) -> Iterator[Timed]:
-        for timed in super().frames(start, shortcuts):
-            self.problems += [p for p in self._pieces.problems if p not in self.problems]
-            yield timed
+        self.problems, self.reached = list(self._pieces.problems), 0.0
+        begins, origin = 0.0, self._sections[0].origin
+        for section in self._sections:
+            jump = section.origin - origin  # a hole keeps its length, and a new clock has none
+            begins = max(self.reached, begins + jump * (jump <= LONGEST_STREAM_GAP))
+            origin = section.origin
+            for time, frame in section.frames(start if self.seekable else 0, shortcuts):
+                self._follow(section, begins)
+                yield begins + time, frame
+            self._follow(section, begins)
         if self.problems:  # what is missing is not known to be a hang
             return
-        heard = self._sound_end() - self._origin
-        if heard > self.reached + SOUND_SLACK:
-            self._run_on(heard)
+        if (heard := self._sound_end() - origin) > section.reached + SOUND_SLACK:
+            section.run_on(heard)
+            self._follow(section, begins)
         if self.reached < self._pieces.seconds - HEADER_SLACK:
             self.problems.append(f"pieces are missing (it should last {self._pieces.seconds:g} s)")
+
+    def _follow(self, section: Section, begins: float) -> None:
+        self.reached = begins + section.reached
+        self.problems += [p for p in section.problems if p not in self.problems]
 
     def _sound_end(self) -> float:
         """The header and the last piece are enough to tell."""

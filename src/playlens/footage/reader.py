@@ -26,7 +26,7 @@ LEAST_SPARSE_RATE = 23  # frames a second; below film's rate, too few would be l
 LEAST_HOLD = 0.5  # seconds; a shorter wait for the end is a sparse reading's, or rounding
 
 
-def _source(path: Path, options: ReadOptions) -> Video | FrameFolder:
+def _source(path: Path, options: ReadOptions) -> Video | PiecedVideo | FrameFolder:
     if manifest := manifest_of(path):
         return PiecedVideo(path, manifest)
     return FrameFolder(path, options.fps) if path.is_dir() else Video(path)
@@ -40,6 +40,13 @@ class Reader:
         self.options = options
         self._state = state_of(path)
         self._source = _source(path, options)
+        # Matroska's length counts from the zero of its clock, which may be long before the start.
+        origin = self._source.origin if isinstance(self._source, Video) else 0
+        if min(self._source.header_seconds - origin, options.stop) > LONGEST_RECORDING:
+            raise PlaylensError(
+                f"{path}: its header says {clock(self._source.header_seconds)}, which is over the "
+                f"limit of {LONGEST_RECORDING // 3600} hours; split it, or give an --end"
+            )
         self.rate = self._source.rate
         self.seekable = self._source.seekable
         with self._converting():

@@ -66,7 +66,7 @@ class Video:
             self.seekable &= first.pts is not None
             self._codec = stream.codec_context.name
             self._is_large = first.width * first.height >= LARGE_PIXELS
-            self._origin = _seconds(first.best_effort_timestamp, stream) or 0.0
+            self.origin = _seconds(first.best_effort_timestamp, stream) or 0.0
             self.converter = Converter(first, float(stream.sample_aspect_ratio or 1))
 
     def _content(self) -> Path | BinaryIO:
@@ -101,7 +101,7 @@ class Video:
             for index in range(count):
                 if index:
                     time = (self.header_seconds or 60) * index / count
-                    _seek(container, stream, self._origin + time)
+                    _seek(container, stream, self.origin + time)
                 frame = next(self._decoded(Packets(container, stream), stream), None)
                 if frame is not None:
                     yield self.converter.convert(frame, pixels, tone_map=False)
@@ -111,7 +111,7 @@ class Video:
         latest = -math.inf
         worthwhile = shortcuts.rough and self._is_large and self.seekable
         if worthwhile and (decoder := hardware.decoder_for(self._codec)):
-            with contextlib.suppress(PlaylensError):
+            with contextlib.suppress(PlaylensError, av.FFmpegError):
                 for time, frame in self._frames(start, shortcuts, decoder):
                     if self.problems:
                         break
@@ -125,7 +125,7 @@ class Video:
     def _frames(
         self, start: float, shortcuts: Shortcuts, decoder: HWAccel | None
     ) -> Iterator[Timed]:
-        target = self._seek_target(self._origin + start) if start and self.seekable else None
+        target = self._seek_target(self.origin + start) if start and self.seekable else None
         with self._open(decoder) as container:
             stream = main_stream(container, self.path)
             stream.codec_context.thread_type = "AUTO"
@@ -139,7 +139,7 @@ class Video:
                 and container.format.name.partition(",")[0] in FULLY_TIMED
                 and stream.codec_context.name in SKIPPING_CODECS
             )
-            whole_from = math.inf if shortcuts.sparse else self._origin + start - RUN_UP
+            whole_from = math.inf if shortcuts.sparse else self.origin + start - RUN_UP
             yield from deinterlaced(
                 self._timed(container, stream, whole_from if skips else -math.inf)
             )
@@ -164,8 +164,8 @@ class Video:
         self, container: InputContainer, stream: av.VideoStream, skip_before: float
     ) -> Iterator[Timed]:
         longest_gap = LONGEST_GAP if self.seekable else LONGEST_STREAM_GAP
-        picture = Timeline(self._origin, longest_gap)
-        sounds = {own.index: Timeline(self._origin, longest_gap) for own in container.streams.audio}
+        picture = Timeline(self.origin, longest_gap)
+        sounds = {own.index: Timeline(self.origin, longest_gap) for own in container.streams.audio}
         packets, step = Packets(container, stream, sounds), 1 / self.rate
         time, stamp, length = -LEAST_STEP, None, 0.0
         self.problems, self.reached = [], 0.0
@@ -191,12 +191,12 @@ class Video:
             # With B-frames, a long duration may sit on a neighbour of the frame that it is for.
             length = max(length, packets.video_end - stamp)
             length = min(length, max(step, (self.header_seconds or math.inf) - time))
-        self._run_on(self.header_seconds - self._origin if held else time + length)
+        self.run_on(self.header_seconds - self.origin if held else time + length)
         heard = max((sound.reached for sound in sounds.values()), default=0)
         if heard > self.reached + SOUND_SLACK:
-            self._run_on(heard)
+            self.run_on(heard)
 
-    def _run_on(self, end: float) -> None:
+    def run_on(self, end: float) -> None:
         """The last picture stays on screen until `end`."""
         if end - self.reached > LONGEST_GAP:
             self._note(f"its last frame claims to last {clock(end - self.reached)}")
@@ -224,6 +224,8 @@ class Video:
             try:
                 frames = stream.decode(packet)
             except av.FFmpegError:
+                if stream.codec_context.is_hwaccel:  # the processor takes over
+                    raise
                 frames, packets.damaged = [], True
             packets.damaged |= bool(packet and packet.is_corrupt)
             for frame in frames:
