@@ -33,13 +33,12 @@ def light(*arguments):
     return subprocess.run(command, capture_output=True, text=True)
 
 
-def test_it_is_the_whole_package_less_three_needs():
-    whole, own = (
-        tomllib.loads((folder / "pyproject.toml").read_text())["project"]
-        for folder in (ROOT, ROOT / "light")
-    )
-    whole["dependencies"] = [d for d in whole["dependencies"] if d.partition(">")[0] not in HEAVY]
-    assert own == {name: whole[name] for name in own} and {"dependencies", "version"} < own.keys()
+def test_torch_comes_with_the_extras_that_need_it_and_not_with_the_plain_install():
+    project = tomllib.loads((ROOT / "pyproject.toml").read_text())["project"]
+    extras = project["optional-dependencies"]
+    assert {need.partition(">")[0] for need in extras["torch"]} == set(HEAVY)
+    assert not [need for need in project["dependencies"] if need.startswith(HEAVY)]
+    assert all("playlens[torch]" in extras[name] for name in ("ocr", "search", "googlenet"))
 
 
 @pytest.mark.real_model
@@ -51,7 +50,7 @@ def test_modes_anomalies_and_search_need_no_torch(toy):
 
 def test_what_needs_torch_says_how_to_get_it(toy):
     run = light("learn", toy.good, "--detector", "vae")
-    assert run.returncode == 2 and "pip install ." in run.stderr
+    assert run.returncode == 2 and 'pip install ".[torch]"' in run.stderr
 
 
 def test_it_says_so_before_it_looks_for_a_model(tmp_path):
