@@ -10,6 +10,7 @@ from playlens.base.types import Array
 from playlens.modes.modeset import Recipe
 from playlens.modes.outcomes import Outcomes
 from playlens.modes.pictures import Pictures, distance_to
+from playlens.modes.rules import logistic
 from playlens.modes.sentences import Sentences
 
 # Cosine distances between SigLIP vectors: other levels of a game lie within about 0.1 of its
@@ -88,11 +89,9 @@ class Head:
 
     @cached_property
     def _by_look(self) -> Any:
-        from sklearn.linear_model import LogisticRegression
-
         freedom = FORMAT_1_FREEDOM if self._format_1 else FREEDOM
-        model = LogisticRegression(C=freedom, class_weight="balanced", max_iter=1000)
-        return model.fit((self._examples.vectors - self._mean) / self._spread, self._targets)
+        rows = (self._examples.vectors - self._mean) / self._spread
+        return logistic(rows, self._targets, freedom)
 
     @cached_property
     def _by_layout(self) -> Any:

@@ -61,9 +61,16 @@ def aegim(examples: Sequence[Array], sharpness: float, cosine: bool) -> Rule:
     return lambda vectors: sharpness * (distances(vectors, others) - distances(vectors, centres))
 
 
+def logistic(rows: Array, labels: Array, freedom: float) -> Any:
+    """`freedom` is scikit-learn's C, which 1.10 deprecates. Weighting each row does the same."""
+    from sklearn.linear_model import LogisticRegression
+
+    model = LogisticRegression(class_weight="balanced", max_iter=1000)
+    return model.fit(rows, labels, sample_weight=np.full(len(rows), freedom))
+
+
 def learned(examples: Sequence[Array], kind: str) -> Rule:
     """The paper's future work: "knn", "logistic" or "mlp" over the same examples."""
-    from sklearn.linear_model import LogisticRegression
     from sklearn.neighbors import KNeighborsClassifier
     from sklearn.neural_network import MLPClassifier
 
@@ -71,10 +78,11 @@ def learned(examples: Sequence[Array], kind: str) -> Rule:
     labels = np.repeat(np.arange(len(examples)), [len(part) for part in examples])
     models: dict[str, Any] = {
         "knn": KNeighborsClassifier(min(NEIGHBOURS, len(rows)), weights="distance"),
-        "logistic": LogisticRegression(C=FREEDOM, class_weight="balanced", max_iter=1000),
         "mlp": MLPClassifier([HIDDEN_UNITS], alpha=DECAY, max_iter=1000, random_state=0),
     }
-    model = models[kind].fit(rows, labels)
+    model = (
+        logistic(rows, labels, FREEDOM) if kind == "logistic" else models[kind].fit(rows, labels)
+    )
     return lambda vectors: margins(np.log(model.predict_proba(vectors) + LEAST_CHANCE))
 
 
