@@ -1,25 +1,30 @@
 """Ways to run SigLIP's picture tower on one core: `python -m benchmarks.runtimes`.
 
+PyTorch's own export is measured if onnxscript is installed.
 OpenVINO is measured if it is installed; `pip install --no-deps openvino` leaves out its telemetry.
 """
 
 import time
 from collections.abc import Callable, Iterator
 from importlib.util import find_spec
+from pathlib import Path
+from tempfile import TemporaryDirectory
 from unittest import mock
 
 import cv2
 import numpy as np
+import onnx
 import torch
 from transformers import SiglipVisionModel
 
 from benchmarks.common import print_table
 from playlens import Models, ReadOptions
 from playlens.base.files import DATA
-from playlens.base.graphs import FLOAT, Value
 from playlens.base.types import MEDIUM_PIXELS, Array, unit
 from playlens.footage.reader import Reader
 from playlens.perception import towers
+from playlens.perception.graphs import FLOAT, Value
+from playlens.perception.networks import compile_model
 from playlens.perception.picture_part import picture_files
 from playlens.perception.weights import Weights
 
@@ -49,6 +54,24 @@ def in_torch(kind: torch.dtype) -> Tower:
     return run
 
 
+def exported(folder: Path) -> Iterator[tuple[str, Tower]]:
+    """PyTorch's export of the transformers model, as it is and through the runtime's quantiser."""
+    from onnxruntime.quantization import quantize_dynamic
+
+    def tower(path: Path) -> Tower:
+        network = compile_model(onnx.load(path))
+        return lambda pictures: network(pictures.transpose(0, 3, 1, 2) / np.float32(127.5) - 1)
+
+    model = SiglipVisionModel.from_pretrained(Models().image).eval()
+    graph = torch.onnx.export(model, (torch.zeros(1, 3, 224, 224),), verbose=False).model_proto
+    del graph.graph.output[0], graph.graph.value_info[:]  # all but the pooled vector
+    onnx.save(graph, floats := folder / "floats.onnx")
+    yield "Exported, float32", tower(floats)
+    options = {"per_channel": True, "reduce_range": True, "op_types_to_quantize": ["MatMul"]}
+    quantize_dynamic(floats, integers := folder / "integers.onnx", **options)
+    yield "Exported, 8 bits", tower(integers)
+
+
 def in_openvino(weights: Weights, precision: str, exact: bool) -> Tower:
     import openvino
 
@@ -67,6 +90,9 @@ def runtimes() -> Iterator[tuple[str, Tower]]:
     yield "PyTorch, bfloat16", in_torch(torch.bfloat16)
     yield "ONNX Runtime, float32", towers.vision_graph(weights, {}, exact=True).compiled()
     yield "ONNX Runtime, 8 bits", towers.vision_graph(weights, {}, exact=False).compiled()
+    if find_spec("onnxscript"):
+        with TemporaryDirectory() as folder:
+            yield from exported(Path(folder))
     if find_spec("openvino"):
         yield "OpenVINO, bfloat16", in_openvino(weights, "bf16", exact=True)
         yield "OpenVINO, 8 bits", in_openvino(weights, "f32", exact=False)

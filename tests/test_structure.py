@@ -11,7 +11,7 @@ LAYERS = {
     "labels": {"base", "footage"},
     "perception": {"base"},
     "modes": {"base"},
-    "anomalies": {"base"},
+    "anomalies": {"base", "perception"},
     "alife": {"base"},
     "results": {"base"},
     "triage": {"base", "results"},

@@ -19,8 +19,8 @@ from benchmarks.network import pretrained, training
 from benchmarks.network.clips import Clip
 from benchmarks.network.samples import NAMES, prepared, samples_of
 from benchmarks.network.windows import windows_of
-from playlens.anomalies.network.trunk import trunk
 from playlens.base.arrays import Arrays, prefixed
+from playlens.perception.trunk import trunk
 
 PROJECTED = ("openarena", "supertux")  # their pictures, without labels, give the projection
 PROJECTED_STEP = 20  # frames

@@ -8,11 +8,12 @@ from huggingface_hub import hf_hub_download
 from sklearn.decomposition import PCA
 
 from playlens.anomalies.default.cells import describe_cells
-from playlens.anomalies.network.trunk import BLOCKS
 from playlens.base.arrays import Arrays
 from playlens.base.types import Array, Picture
 
 RESNET = "timm/resnet18.a1_in1k"  # Apache-2.0
+# The trunk's residual blocks, with their strides.
+BLOCKS = {"layer1.0": 1, "layer1.1": 1, "layer2.0": 2, "layer2.1": 1, "layer3.0": 2}
 DIMENSIONS = 96
 DESCRIPTOR_WEIGHT = 2  # the few cell descriptors, which hold the colours, beside 448 channels
 BATCH = 8

@@ -15,12 +15,12 @@ from benchmarks.network.disguises import recoded, recolouring, with_gamma
 from benchmarks.network.pretrained import raw_cells
 from playlens.anomalies.default.memory import spread_out, squared_distances
 from playlens.anomalies.grid import TICK, cell_means
-from playlens.anomalies.network.motion import RECENT_TICKS, motion_channels
-from playlens.anomalies.network.trunk import trunk
+from playlens.anomalies.network.steps import RECENT_TICKS, motion_channels
 from playlens.anomalies.signals.faults import REASONS
 from playlens.anomalies.signals.flow import Flow
 from playlens.base.arrays import Arrays, under
 from playlens.base.types import Array, Picture
+from playlens.perception.trunk import trunk
 
 NAMES = list(REASONS)
 # The other kinds can't be seen in one picture and its motion.

@@ -8,9 +8,8 @@ from numpy.random import Generator
 from torch import Tensor, nn
 from torch.nn import functional
 
-from benchmarks.network.changes import ChangeNetwork
 from benchmarks.network.clips import GOOD
-from benchmarks.network.head import Head, pooled
+from benchmarks.network.modules import ChangeNetwork, Head, pooled
 from benchmarks.network.samples import NAMES
 from benchmarks.network.windows import mixing, shuffled
 from playlens.anomalies.signals.changes import CHANGE_OUTPUTS

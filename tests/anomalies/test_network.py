@@ -11,7 +11,7 @@ from playlens.anomalies.default.extraction import FeatureExtractor
 from playlens.anomalies.default.features import Features
 from playlens.anomalies.default.hud import Hud
 from playlens.anomalies.grid import resized
-from playlens.anomalies.network.faults import WEIGHTS, FaultNetwork, choose_reference
+from playlens.anomalies.network.faults import FaultNetwork, choose_reference
 from playlens.anomalies.network.steps import AROUND, Steps
 from playlens.anomalies.signals.changes import CHANGE_OUTPUTS
 from playlens.anomalies.signals.faults import REASONS
@@ -19,6 +19,7 @@ from playlens.base.files import DATA
 from playlens.base.types import SMALL_PIXELS
 from playlens.footage.options import ReadOptions
 from playlens.footage.reader import Reader
+from playlens.perception.networks import WEIGHTS
 
 SIZE = 320, 176
 NOTHING_HIDDEN = np.zeros((11, 20), bool)

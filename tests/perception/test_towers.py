@@ -9,10 +9,10 @@ from PIL import Image
 
 import playlens
 from playlens.base.files import DATA
-from playlens.base.graphs import Graph
 from playlens.base.types import unit
 from playlens.footage.reader import Reader
 from playlens.perception import towers
+from playlens.perception.graphs import Graph
 from playlens.perception.image_encoders import image_encoder
 from playlens.perception.model_files import REVISIONS
 

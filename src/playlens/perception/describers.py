@@ -8,7 +8,7 @@ from typing import Any
 import numpy as np
 from PIL import Image
 
-from playlens.base import devices, graphs
+from playlens.base import devices
 from playlens.base.errors import import_extra
 from playlens.base.files import DATA
 from playlens.base.threads import cores
@@ -18,6 +18,7 @@ from playlens.perception import loading
 from playlens.perception.caching import cached_description
 from playlens.perception.fingerprints import fingerprint
 from playlens.perception.model_files import require_tokenizer
+from playlens.perception.networks import runtime
 from playlens.perception.protocols import TextEncoder
 
 CAPTION_PROMPT = "Describe what is happening in this picture in one sentence."
@@ -90,7 +91,7 @@ class ScreenReader:
     """RapidOCR, whose wheel holds its models."""
 
     def __init__(self) -> None:
-        graphs.runtime()
+        runtime()
         self._library = import_extra("rapidocr", "ocr")
         self.name = f"rapidocr {version('rapidocr')}"
 

@@ -9,9 +9,9 @@ from typing import Any
 
 import numpy as np
 
-from playlens.base.graphs import MICROSOFT, Graph, Value
 from playlens.base.threads import cores, in_parallel
 from playlens.base.types import Array
+from playlens.perception.graphs import MICROSOFT, Graph, Value
 from playlens.perception.weights import Weights
 
 Tower = Callable[[Array], Array]

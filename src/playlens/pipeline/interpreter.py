@@ -33,7 +33,7 @@ from playlens.perception import image_encoders, loading, sentences
 from playlens.perception.describers import Captioner, ScreenReader, Tagger
 from playlens.perception.loading import Models
 from playlens.perception.protocols import Describer, ImageEncoder
-from playlens.pipeline.sketches import sketch_of
+from playlens.perception.trunk import sketch_of
 
 MAX_TEXT_LENGTH = 100_000  # characters; more is a book given by mistake, and not one moment
 

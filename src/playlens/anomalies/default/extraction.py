@@ -11,8 +11,7 @@ from playlens.anomalies.default.cells import colour_samples, describe_cells
 from playlens.anomalies.default.features import Features
 from playlens.anomalies.grid import TICK, Size, resized
 from playlens.anomalies.network.faults import FaultNetwork
-from playlens.anomalies.network.motion import CHANNELS, RECENT_TICKS, motion_channels
-from playlens.anomalies.network.steps import Steps
+from playlens.anomalies.network.steps import CHANNELS, RECENT_TICKS, Steps, motion_channels
 from playlens.anomalies.signals.catalogue import FAMILIES, MEASURES
 from playlens.anomalies.signals.changes import CHANGE_OUTPUTS
 from playlens.anomalies.signals.delivery import measure_step

@@ -1,23 +1,24 @@
 """The whole network, and the good cells of one game that it compares a picture with."""
 
 import os
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Mapping, Sequence
 from functools import cached_property
 from pathlib import Path
 
 import numpy as np
 import safetensors.numpy
+from scipy.special import logsumexp
 
 from playlens.anomalies.default.memory import nearest_rows, spread_out
 from playlens.anomalies.grid import hot_boxes
-from playlens.anomalies.network.heads import change_network, fault_head, pooled
-from playlens.anomalies.network.trunk import trunk
 from playlens.anomalies.signals.faults import HEADROOM
 from playlens.base.arrays import under
-from playlens.base.files import DATA, reading
+from playlens.base.files import reading
 from playlens.base.types import Array, Picture
+from playlens.perception.networks import WEIGHTS, Network, exported_network
+from playlens.perception.trunk import trunk
 
-WEIGHTS = DATA / "faults.safetensors"
+CELLS_A_VOTE = 10  # a picture's odds are the sum of its cells', over a tenth of their number
 RULED_OUT = -20  # log-odds, for a cell that must raise no alarm
 
 
@@ -26,6 +27,12 @@ def choose_reference(cells: Array, count: int, rng: np.random.Generator) -> Arra
     rows = rng.permutation(cells).astype(np.float32)
     kept = np.union1d(spread_out(rows, count // 2), np.arange(min(len(rows), count // 2)))
     return rows[kept].astype(np.float16)
+
+
+def pooled(log_odds: Array) -> Array:
+    """For the whole picture, (count, kinds): more cells count for more, but a few are enough."""
+    votes = log_odds[0, ..., 0].size / CELLS_A_VOTE
+    return np.asarray(logsumexp(log_odds, axis=(1, 2)) - np.log(votes), np.float32)
 
 
 class FaultNetwork:
@@ -42,16 +49,18 @@ class FaultNetwork:
             return FaultNetwork(safetensors.numpy.load(path.read_bytes()))
 
     @cached_property
-    def _trunk(self) -> Callable[[Array], Array]:
+    def _trunk(self) -> Network:
         return trunk(under("trunk", self.weights))
 
     @cached_property
-    def _head(self) -> Callable[[Array, Array, Array], Array]:
-        return fault_head(under("head", self.weights))
+    def _head(self) -> Network:
+        """From each cell's vector, its nearest good cell and its motion, to faults' log-odds."""
+        return exported_network("head", under("head", self.weights))
 
     @cached_property
-    def _changes(self) -> Callable[[Array], Array]:
-        return change_network(under("changes", self.weights))
+    def _changes(self) -> Network:
+        """From steps, (count, height, width, PLANES), to each cell's log-odds."""
+        return exported_network("changes", under("changes", self.weights))
 
     def changes(self, planes: Sequence[Array]) -> Array:
         """Each cell's highest log-odds in any of some steps: (rows, columns, CHANGE_OUTPUTS)."""

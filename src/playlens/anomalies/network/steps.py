@@ -1,12 +1,14 @@
-"""What the change network is shown of a step from one frame to the next."""
+"""What the networks are told of motion: each step between two frames, and recent flow maps."""
 
 from collections import deque
+from collections.abc import Sequence
 from typing import NamedTuple
 
 import cv2
 import numpy as np
 
 from playlens.anomalies.grid import Size
+from playlens.anomalies.signals.flow import FLOW_CHANNELS
 from playlens.base.types import Array, Picture
 
 AROUND = 2  # steps on each side, which show how well motion explains this scene otherwise
@@ -18,6 +20,11 @@ _SIGNED = np.arange(256).astype(np.int8).astype(float)
 _SIGNED_ROOT = (np.sign(_SIGNED) * np.sqrt(np.abs(_SIGNED)) * 11).astype(np.int8)
 _PLAIN_ROOT = (np.sqrt(np.arange(256)) * 20 - 50).clip(max=127).astype(np.int8)
 _MEAN = np.array([[0.3, 0.3, 0.3, 0.1]])  # of red, green, blue and detail
+
+RECENT_TICKS = 3  # one odd frame shows in one or two of them, and a flicker in all
+UNEXPLAINED = 3  # the first flow channels: shimmer, popping and blinking
+CHANNELS = len(FLOW_CHANNELS) + 2 * UNEXPLAINED
+TYPICAL = 2  # a flow channel's usual height
 
 
 class _Step(NamedTuple):
@@ -83,3 +90,11 @@ class Steps:
         signed = cv2.LUT(cv2.merge([step.residual, back]).view(np.uint8), _SIGNED_ROOT)
         plain = [cv2.LUT(size, _PLAIN_ROOT) for size in sizes]
         return np.asarray(cv2.merge([(step.look - 128).view(np.int8), signed, *plain]))
+
+
+def motion_channels(maps: Sequence[Array]) -> Array:
+    """From the flow maps of the last ticks, oldest first: (rows, columns, channels)."""
+    recent = np.nan_to_num(np.array(maps, np.float32))
+    unexplained = recent[:, :UNEXPLAINED]
+    channels = [recent[-1], unexplained.min(axis=0), unexplained.max(axis=0)]
+    return np.concatenate(channels).transpose(1, 2, 0) / TYPICAL

@@ -1,29 +1,19 @@
-"""Networks written as ONNX graphs from plain arrays, and run by ONNX Runtime on the CPU."""
+"""Writing an ONNX graph from plain arrays, for SigLIP's towers."""
 
-import os
 from collections.abc import Callable, Container
 from dataclasses import dataclass
-from types import ModuleType
 from typing import Any
 
 import numpy as np
 
 from playlens.base.types import Array
+from playlens.perception.networks import Network, compile_model
 
 MICROSOFT = "com.microsoft"  # the domain of the runtime's own operators
 OPSETS = {"": 20, MICROSOFT: 1}
 IR_VERSION = 9  # the oldest that has those, so that the oldest runtime takes it
 FLOAT = 1  # ONNX's number for float32
 LARGE = 4096  # bytes; a larger constant is handed over beside the graph, which spares two copies
-
-
-def runtime() -> ModuleType:
-    """ONNX Runtime, with its reports to its makers turned off."""
-    os.environ.setdefault("ORT_DISABLE_TELEMETRY", "1")
-    import onnxruntime
-
-    onnxruntime.disable_telemetry_events()
-    return onnxruntime
 
 
 @dataclass(frozen=True)
@@ -58,7 +48,7 @@ class Value:
         """Along the last axis."""
         return self.graph.nodes(parts, "Split", self, axis=-1, num_outputs=parts)
 
-    def compiled(self, threads: int = 1) -> Callable[..., Array]:
+    def compiled(self, threads: int = 1) -> Network:
         """A function from the graph's inputs to this, which many threads may call at once."""
         return self.graph.compiled(self, threads)
 
@@ -103,19 +93,9 @@ class Graph:
         self._constants[name] = np.asarray(array, kind, order="C")
         return name
 
-    def compiled(self, output: Value, threads: int) -> Callable[..., Array]:
-        onnxruntime = runtime()
-        options = onnxruntime.SessionOptions()
-        options.intra_op_num_threads, options.log_severity_level = threads, 3
-        # On a busy machine, a thread that spins keeps the one that it waits for off the core.
-        options.add_session_config_entry("session.intra_op.allow_spinning", "0")
+    def compiled(self, output: Value, threads: int) -> Network:
         large = {name: own for name, own in self._constants.items() if own.nbytes > LARGE}
-        values = [onnxruntime.OrtValue.ortvalue_from_numpy(own) for own in large.values()]
-        options.add_external_initializers(list(large), values)
-        model = self.model(output, large).SerializeToString()
-        session = onnxruntime.InferenceSession(model, options, ["CPUExecutionProvider"])
-        names = [own.name for own in self._inputs]
-        return lambda *arrays: session.run(None, dict(zip(names, arrays, strict=True)))[0]
+        return compile_model(self.model(output, large), threads, large)
 
     def model(self, output: Value, left_out: Container[str] = ()) -> Any:
         """The ONNX model, which only names the constants that are `left_out`."""
