@@ -36,15 +36,17 @@ def assert_same_findings(golden, normal):
             assert other.region == pytest.approx(one.region, abs=REGION_SLACK)
 
 
-def assert_same_segments(golden, modes):
-    def holding(result, time):
-        return {span.mode for span in result.modes if span.start <= time < span.end}
+def holding(result, time):
+    return {span.mode for span in result.modes if span.start <= time < span.end}
 
+
+def assert_same_segments(golden, modes, agreement=MODE_AGREEMENT):
     [result] = playlens.analyze(TONIGHT, "out", modes=modes).results
     released = playlens.load_result(GOLDENS / f"{golden}.json")
     times = np.arange(0.05, released.duration, 0.1)
     assert result.mode_names == released.mode_names
-    assert np.mean([holding(result, t) == holding(released, t) for t in times]) >= MODE_AGREEMENT
+    assert np.mean([holding(result, t) == holding(released, t) for t in times]) >= agreement
+    return result
 
 
 @pytest.fixture
@@ -72,4 +74,6 @@ def test_released_modes_give_their_segments(golden, modes):
 @pytest.mark.real_model
 def test_a_released_review_teaches_what_it_taught(review):
     corrected = playlens.teach(review, "corrected.modes", modes=GOLDENS / "taught.modes")
-    assert_same_segments("corrected", corrected.path)
+    # A correction now stays local. That release's also took the mode from 5 s that were not in it.
+    result = assert_same_segments("corrected", corrected.path, agreement=0.7)
+    assert [holding(result, time) for time in (2, 10, 28)] == [{"boss"}, {"explore"}, set()]

@@ -10,7 +10,7 @@ LAYERS = {
     "footage": {"base"},
     "labels": {"base", "footage"},
     "perception": {"base"},
-    "modes": {"base"},
+    "modes": {"base", "results"},
     "anomalies": {"base", "perception"},
     "alife": {"base"},
     "results": {"base"},

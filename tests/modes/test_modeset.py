@@ -1,3 +1,4 @@
+import tomllib
 from pathlib import Path
 
 import numpy as np
@@ -33,12 +34,23 @@ def test_a_file_from_notepad_is_the_same_file():
         ('[modes.a]\nlooks = ["x"]\n[modes.A]\nlooks = ["y"]', "differ only in case"),
         ('[modes.none]\nlooks = ["x"]', r"under \[none\]"),
         ("format = 3", "upgrade playlens"),
+        ('taught = 3\n[modes.a]\nlooks = ["x"]', "taught"),
+        ('[modes.a]\nlooks = ["x"]\n[taught]\nlabels = [1]\nsources = []', "taught"),
         ("", "modes"),
     ],
 )
 def test_bad_files_name_the_cause(text, message):
     with pytest.raises(PlaylensError, match=message):
         load(text)
+
+
+def test_a_set_of_format_1_keeps_all_that_it_was_given():
+    path = Path(__file__).parents[1] / "stored" / "release-1" / "taught.modes"
+    (migrated := load_modes(path)).save(Path("saved"))
+    old, new = (tomllib.loads(own.read_text("utf-8")) for own in (path, Path("saved")))
+    del new["taught"]["details"]
+    assert new == old | {"format": 2} and load_modes("saved") == migrated
+    assert migrated.taught.vector_only.all()
 
 
 def test_the_longest_action_wins():

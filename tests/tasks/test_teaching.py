@@ -71,9 +71,25 @@ def test_a_correction_changes_only_what_is_like_it_and_the_last_one_holds():
     assert modes() == [("explore", 2), ("threat", 4), ("barter", 6)]
 
 
-def test_a_set_of_format_1_stays_one():
-    done = playlens.teach(labelled([(flat(YELLOW), "dig")]), modes=STORED / "modes-1.toml")
-    assert load_modes(done.path).format == 1 and "playlens 0.1" in done.warnings[-1]
+def test_a_set_of_format_1_can_be_taught_more():
+    done = playlens.teach(labelled([(flat(BLUE), "dig")]), modes=STORED / "modes-1.toml")
+    assert load_modes(done.path).format == 2 and "playlens 0.1" in done.warnings[-1]
+    classifier = playlens.Classifier(done.path)
+    colours = (200, 30, 200), BLUE, YELLOW
+    assert [classifier(flat(own)).modes for own in colours] == [["fishing"], ["dig"], ["threat"]]
+
+
+def test_pictures_without_layouts_are_never_judged_by_them():
+    scenes = [
+        (level(tint, on), "threat" if on else "explore")
+        for tint in (140, 160, 180)
+        for on in (0, 1)
+    ]
+    recipes = [
+        load_modes(playlens.teach(labelled(scenes), modes=modes).path).taught.details.recipe
+        for modes in ("colours.toml", STORED / "modes-1.toml")
+    ]
+    assert [bool(recipe.layout) for recipe in recipes] == [True, False]
 
 
 def test_a_stored_set_of_format_2_opens():

@@ -22,9 +22,8 @@ VARIED = 1.5  # spacings within which a mode without sentences is still in its o
 FADED = 1.8  # times SAME_GAME, which is where other games begin
 LEAST_TRUST = 0.3  # a share; even another game's fights are a little like the taught ones
 
-# Inverse penalties, for vectors scaled to a spread of 1. Format 1 keeps its own, which is too
-# timid for modes that differ in a small part of the picture.
-FREEDOM, FORMAT_1_FREEDOM = 20, 3
+# For vectors scaled to a spread of 1. Less misses modes that differ in a small part of the picture.
+FREEDOM = 20
 TREES = 100  # scikit-learn's default; they are grown each time a mode set is loaded
 TRIED_CELLS = 0.1  # the share of a layout tried at each split: enough to meet a HUD's few cells
 DOUBT = 0.01  # a chance added to each classifier's, so that neither can veto the other
@@ -38,20 +37,19 @@ class Head:
 
     Args:
         targets: The outcome of each example.
-        stretches: The stretch of each example; None for a mode set of format 1.
+        stretches: The stretch of each example.
     """
 
     def __init__(
         self,
         examples: Pictures,
         targets: Array,
-        stretches: Array | None,
+        stretches: Array,
         outcomes: Outcomes,
         sentences: Sentences,
     ) -> None:
         self._examples, self._targets = examples, targets
         self._outcomes, self._sentences = outcomes, sentences
-        self._format_1 = stretches is None
         self._taught = np.unique(targets)
         vectors = examples.vectors
         self._mean = vectors.mean(axis=0)
@@ -71,9 +69,7 @@ class Head:
         covered |= (usual >= usual.max(axis=1, keepdims=True) / 2).any(axis=0)
         # One class has nothing to be told from, so it holds only right beside its examples.
         self._covered = covered & (len(self._taught) > 1)
-        self._left_to_sentences = (
-            np.zeros(len(covered)) if stretches is None else self._thinness(stretches, usual)
-        )
+        self._left_to_sentences = self._thinness(stretches, usual)
 
     def _thinness(self, stretches: Array, usual: Array) -> Array:
         """For each class, the say that its sentences keep: none if they claim others' examples."""
@@ -90,8 +86,7 @@ class Head:
     def _by_look(self) -> Any:
         from sklearn.linear_model import LogisticRegression
 
-        freedom = FORMAT_1_FREEDOM if self._format_1 else FREEDOM
-        model = LogisticRegression(C=freedom, class_weight="balanced", max_iter=1000)
+        model = LogisticRegression(C=FREEDOM, class_weight="balanced", max_iter=1000)
         return model.fit((self._examples.vectors - self._mean) / self._spread, self._targets)
 
     @cached_property
@@ -108,8 +103,6 @@ class Head:
         if len(self._taught) == 1:
             return np.ones((len(pictures), 1))
         by_look = self._by_look.predict_proba((pictures.vectors - self._mean) / self._spread)
-        if self._format_1:
-            return np.asarray(by_look)
         evidence = np.log(by_look + DOUBT)
         if recipe.layout:
             by_layout = self._by_layout.predict_proba(pictures.layouts)

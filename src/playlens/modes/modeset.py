@@ -24,8 +24,9 @@ from playlens.base.files import DATA, check_format, read_toml, write_file
 from playlens.base.types import Array, PathLike
 from playlens.modes.layout import LAYOUT_SIZE
 from playlens.modes.pictures import SKETCH_SIZE
+from playlens.results.migrations import migrate_mode_set
 
-FORMAT = 2  # the newest, in which taught pictures have `details`; other sets are still written as 1
+FORMAT = 2  # of a set with taught pictures; others are written as 1, which any release opens
 NONE = "none"  # the class of whatever belongs to no mode
 DEFINITION_SALT = b"0.1.0"  # never changed, so that results of any release compare
 TEXTS_AS_LOOKS = 20  # for a mode with no phrases; each takes the image model's slow text tower
@@ -120,14 +121,19 @@ class Taught(_Table):
     labels: list[list[str]] = Field(min_length=1)  # the modes of each picture; empty for none
     sources: list[str]
     packed_vectors: str
-    details: Details | None = None  # a set of format 1 has none, and is judged as it always was
+    details: Details
 
     def vectors(self) -> Array:
         return unpacked(self.packed_vectors).astype(np.float32)
 
     @property
     def only_corrections(self) -> bool:
-        return self.details is not None and all(self.details.reaches)
+        return all(self.details.reaches)
+
+    @property
+    def vector_only(self) -> Array:
+        """For each picture, whether its layout, sketch and stretch are unknown: it was migrated."""
+        return ~self.details.sketches().any(axis=1)
 
     @model_validator(mode="after")
     def _whole(self) -> Self:
@@ -135,11 +141,10 @@ class Taught(_Table):
             vectors = self.vectors()
             whole = vectors.ndim == 2 and len(vectors) == len(self.labels) == len(self.sources)
             whole = whole and bool(vectors.size and np.isfinite(vectors).all())
-            if own := self.details:
-                lengths = {len(own.stretches), len(own.inferred), len(own.reaches)}
-                whole &= lengths == {len(vectors)}
-                whole &= own.layouts().shape == (len(vectors), LAYOUT_SIZE)
-                whole &= own.sketches().shape == (len(vectors), SKETCH_SIZE)
+            own = self.details
+            whole &= {len(own.stretches), len(own.inferred), len(own.reaches)} == {len(vectors)}
+            whole &= own.layouts().shape == (len(vectors), LAYOUT_SIZE)
+            whole &= own.sketches().shape == (len(vectors), SKETCH_SIZE)
         except (SafetensorError, KeyError, ValueError, TypeError):
             whole = False
         if not whole:
@@ -195,8 +200,7 @@ class ModeSet(_Table):
 
     def definition(self) -> str:
         """The same for mode sets with the same content."""
-        newer = {"taught": {"details"}} if self.taught and not self.taught.details else None
-        content = hashlib.sha256(ascii(self.model_dump_json(exclude=newer)).encode()).digest()
+        content = hashlib.sha256(ascii(self.model_dump_json()).encode()).digest()
         return hashlib.sha256(DEFINITION_SALT + content).hexdigest()[:16]
 
     def save(self, path: Path) -> None:
@@ -210,7 +214,7 @@ def load_modes(path: PathLike | None) -> ModeSet:
     table = read_toml(path)
     check_format(path, table.get("format"), FORMAT)
     try:
-        return ModeSet.model_validate(table)
+        return ModeSet.model_validate(migrate_mode_set(table))
     except ValidationError as error:
         problem = " ".join(first_problem(error).split())  # a key may hold a line break
         raise PlaylensError(

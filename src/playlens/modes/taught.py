@@ -8,7 +8,7 @@ from scipy.special import softmax
 from playlens.base.types import Array
 from playlens.modes.corrections import corrected
 from playlens.modes.head import Head
-from playlens.modes.modeset import Recipe, Taught
+from playlens.modes.modeset import Taught
 from playlens.modes.outcomes import Outcomes
 from playlens.modes.pictures import Pictures
 from playlens.modes.sentences import Sentences
@@ -18,11 +18,7 @@ def taught_judge(taught: Taught, sentences: Sentences) -> Callable[[Pictures], A
     """From pictures to margins, (pictures, modes)."""
     outcomes, vectors = Outcomes(sentences.classes, taught.labels), taught.vectors()
     targets = outcomes.numbers(taught.labels)
-    if not (details := taught.details):
-        examples = Pictures(vectors, np.zeros((len(vectors), 0)))
-        released = Head(examples, targets, None, outcomes, sentences)
-        looks_alone = Recipe(layout=0, sentences=0)
-        return lambda pictures: outcomes.margins(released.chances(pictures, looks_alone))
+    details = taught.details
     reaches, stretches = np.array(details.reaches), np.array(details.stretches)
     local, head = reaches > 0, None
     if not local.all():

@@ -80,7 +80,7 @@ def with_examples(
             "model": image_model["name"],
             "weights": image_model["weights"],
         }
-        table["format"] = FORMAT if table["taught"]["details"] else mode_set.format
+        table["format"] = FORMAT
         for name in dict.fromkeys(name for example in pictures for name in example.modes):
             table["modes"].setdefault(name, {})
     try:
@@ -105,8 +105,6 @@ def _taught_table(old: Taught | None, new: Sequence[PictureExample]) -> dict[str
         "packed_vectors": packed(np.array(vectors, np.float16)),
     }
     kept = old.details if old else None
-    if old and not kept:  # its pictures are gone, so their layouts can't be had
-        return table | {"details": None}
     first = max(kept.stretches) + 1 if kept else 0
     numbers = {own: n for n, own in enumerate(dict.fromkeys(e.stretch for e in new), start=first)}
     details = {

@@ -50,8 +50,7 @@ class HeldOut:
 
 
 def validate(taught: Taught, sentences: Sentences) -> tuple[Recipe, HeldOut]:
-    """Corrections take no part, and inferred labels teach but are not scored."""
-    assert taught.details
+    """Corrections take no part, and inferred or migrated labels teach but are not scored."""
     details, classes = taught.details, sentences.classes
     outcomes, general = Outcomes(classes, taught.labels), np.array(details.reaches) == 0
     examples = Pictures(taught.vectors(), details.layouts())[general]
@@ -60,7 +59,7 @@ def validate(taught: Taught, sentences: Sentences) -> tuple[Recipe, HeldOut]:
     counts = np.array([len(set(stretches[own])) for own in truth.T])
     given = {name: int(count) for name, count in zip(classes, counts, strict=True) if count}
     testable = counts > 1
-    scored = ~np.array(details.inferred)[general] & (truth <= testable).all(axis=1)
+    scored = ~(taught.vector_only | details.inferred)[general] & (truth <= testable).all(axis=1)
     if testable.sum() < 2 or not scored.any():
         return CAUTIOUS, HeldOut(stretches=given, advice=_advice(given, {}, []))
 
@@ -68,7 +67,8 @@ def validate(taught: Taught, sentences: Sentences) -> tuple[Recipe, HeldOut]:
         each = score_answers(truth[scored], answers[scored], classes).modes
         return {name: round(score.f1, 3) for name, score in each.items() if score.examples}
 
-    answers = _held_out_answers(examples, targets, stretches, outcomes, sentences)
+    recipes = [own for own in RECIPES if not (own.layout and taught.vector_only.any())]
+    answers = _held_out_answers(examples, targets, stretches, outcomes, sentences, recipes)
     means = [np.mean(list(f1(own).values())) for own in answers]
     best = 0
     for index, mean in enumerate(means):
@@ -79,21 +79,26 @@ def validate(taught: Taught, sentences: Sentences) -> tuple[Recipe, HeldOut]:
         _confusions(truth[scored], answers[best][scored], classes),
     )
     advice = _advice(given, scores, confusions)
-    return RECIPES[best], HeldOut(scores, f1(untaught), given, confusions, advice)
+    return recipes[best], HeldOut(scores, f1(untaught), given, confusions, advice)
 
 
 def _held_out_answers(
-    examples: Pictures, targets: Array, stretches: Array, outcomes: Outcomes, sentences: Sentences
+    examples: Pictures,
+    targets: Array,
+    stretches: Array,
+    outcomes: Outcomes,
+    sentences: Sentences,
+    recipes: list[Recipe],
 ) -> Array:
     """(recipes, examples, classes)."""
     # Dealt like cards, one outcome after another, so that no fold has all the stretches of one.
     _, firsts, owners = np.unique(stretches, return_index=True, return_inverse=True)
     folds = (np.argsort(np.argsort(targets[firsts], kind="stable")) % FOLDS)[owners]
-    answers = np.zeros((len(RECIPES), len(examples), len(sentences.classes)), bool)
+    answers = np.zeros((len(recipes), len(examples), len(sentences.classes)), bool)
     for fold in progress.track(np.unique(folds).tolist(), "Checking on held-out stretches"):
         rest, held = folds != fold, folds == fold
         head = Head(examples[rest], targets[rest], stretches[rest], outcomes, sentences)
-        for own, recipe in zip(answers, RECIPES, strict=True):
+        for own, recipe in zip(answers, recipes, strict=True):
             own[held] = outcomes.members[head.chances(examples[held], recipe).argmax(axis=1)]
     return answers
 

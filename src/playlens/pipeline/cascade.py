@@ -18,7 +18,7 @@ FEWEST_EXAMPLES = 30  # with fewer, it would be sure of too much
 def can_estimate(interpreter: Interpreter) -> Taught | None:
     """The taught pictures, if they are enough to estimate from."""
     taught, method = interpreter.mode_set.taught, interpreter.method
-    if not (taught and taught.details and (method.route, method.rule) == ("picture", "soft")):
+    if not taught or taught.vector_only.any() or (method.route, method.rule) != ("picture", "soft"):
         return None
     enough = taught.details.reaches.count(0) >= FEWEST_EXAMPLES
     return taught if enough and taught.details.recipe.generalise else None
@@ -28,7 +28,6 @@ class Cascade:
     """Follows one recording, a batch at a time and in order."""
 
     def __init__(self, interpreter: Interpreter, taught: Taught) -> None:
-        assert taught.details
         self._interpreter, self._seen = interpreter, 0
         corrections = np.array(taught.details.reaches) > 0
         self._apprentice = Apprentice(taught.details.sketches(), taught.vectors(), corrections)

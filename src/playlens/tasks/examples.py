@@ -64,8 +64,7 @@ class Examples:
         examples = list(self._frames(video, reader, times).values())
         labelled = sum(span.end - span.start for span in video.spans)
         is_sparse = labelled < MOSTLY_CORRECTED * (reader.expected_seconds or math.inf)
-        taught = self._interpreter.mode_set.taught
-        if not (examples and video.corrected and is_sparse and (not taught or taught.details)):
+        if not (examples and video.corrected and is_sparse):
             return examples
         assert video.reading
         as_reported = replace(reader.options, start=video.reading.start, end=video.reading.end)

@@ -116,7 +116,7 @@ def _choose(
     margins = interpreter.margins([Percept(vector, layout=layout) for vector, layout in pairs])
     rows = np.arange(len(pictures))
     if taught := interpreter.mode_set.taught:
-        answered = ~np.array(taught.details.inferred) if taught.details else slice(None)
+        answered = ~np.array(taught.details.inferred)
         rows = rows[asking.doubtful_or_new(pictures.vectors, margins, taught.vectors()[answered])]
     return [
         (owners[row], float(moments[row]), list(compress(interpreter.modes, margins[row] > 0)))

@@ -129,15 +129,15 @@ def _teach(
     if texts or not all(picture.reach for picture in pictures):  # a correction needs no company
         warnings += _shortcomings(taught, counts)
     held_out = HeldOut()
-    if pictures and taught.taught and taught.taught.details:
+    if pictures and taught.taught:
         sentences = Interpreter(taught, DEFAULT_METHOD, models).sentences()
         recipe, held_out = validate(taught.taught, sentences)
         taught = with_recipe(taught, recipe)
-    elif pictures:
-        warnings.append(
-            "the mode set was taught by playlens 0.1, and is extended in its way; teach its labels "
-            "again without --modes for better modes, local corrections and held-out scores"
-        )
+        if taught.taught.vector_only.any():
+            warnings.append(
+                "the mode set has pictures from playlens 0.1, which kept less of each; teach its "
+                "labels again without --modes for better and faster modes"
+            )
     output = sparing(output, failures, warnings)
     if output.exists() and output.stat().st_size and not _is_taught(output):
         write_file(aside := unused(output, "untaught"), output.read_bytes())
