@@ -1,7 +1,11 @@
 """SigLIP's two networks for the CPU, as graphs that are made straight from their weights.
 
-A test holds them to the answers of transformers, whose import alone takes as long as analysing a
-minute of footage.
+They are not exported, because an export loses either speed or accuracy (`benchmarks.runtimes`). In
+floats it takes 1.7 times as long as `integer_linear`'s graph. Through the runtime's own quantiser
+it is as fast, but its vectors have a cosine of 0.68 with the true ones, against 0.995 here. An
+export also fits one size of model, and to export a user's own would take PyTorch.
+
+A test holds them to the answers of transformers.
 """
 
 from collections.abc import Callable, Mapping
