@@ -13,11 +13,11 @@ import numpy as np
 
 import playlens
 from benchmarks.common import print_table, remembered, true_spans
-from playlens.labels.moments import COLUMNS, UNANSWERED
 from playlens.labels.tables import read_table
-from playlens.modes.measures import score_answers
+from playlens.labels.timetables import MOMENT_COLUMNS, UNANSWERED
 from playlens.modes.segments import STEP
 from playlens.modes.teaching import modes_at
+from playlens.modes.validation import score_answers
 
 
 def scored(videos: Path, modes: Path | None, work: Path) -> list[float]:
@@ -37,10 +37,10 @@ def scored(videos: Path, modes: Path | None, work: Path) -> list[float]:
 
 def answers(game: Path, work: Path) -> Path:
     """`label`'s questions, answered from the labels. A moment between two stretches gets none."""
-    rows = read_table(playlens.label(game / "teach", work / "ask").moments, COLUMNS)
+    rows = read_table(playlens.label(game / "teach", work / "ask").moments, MOMENT_COLUMNS)
     with (table := work / "moments.csv").open("w", newline="", encoding="utf-8") as file:
         writer = csv.writer(file)
-        writer.writerow(COLUMNS)
+        writer.writerow(MOMENT_COLUMNS)
         for row in rows:
             modes = modes_at(true_spans(Path(row["source"])), row.time("moment"))
             answer = UNANSWERED if modes is None else ";".join(modes)

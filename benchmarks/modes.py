@@ -24,15 +24,14 @@ from playlens.base.types import MEDIUM_PIXELS, Array
 from playlens.footage.encoding import VideoWriter
 from playlens.footage.reader import Reader
 from playlens.labels.labelled import Item
-from playlens.labels.tables import Row, read_table
+from playlens.labels.tables import TableRow, read_table
 from playlens.modes.decider import picture_decider
-from playlens.modes.measures import score_answers
 from playlens.modes.methods import RULES
-from playlens.modes.modeset import Mode, ModeSet, load_modes
-from playlens.modes.names import split_modes
+from playlens.modes.modeset import Mode, ModeSet, load_modes, split_modes
+from playlens.modes.validation import score_answers
 from playlens.perception.image_encoders import image_encoder
-from playlens.pipeline.interpreter import Interpreter, Percept
-from playlens.tasks.classify import perceive_items
+from playlens.pipeline.mode_model import Encoding, ModeModel
+from playlens.tasks.classify import encode_items
 
 BUILT_IN = load_modes(None)
 NAMES = list(BUILT_IN.modes)
@@ -47,7 +46,7 @@ OTHER_LEVELS = ("e1m3", "map11")  # nothing was tuned on these
 MEASURES = ("Pair accuracy", "Exact match", "Macro-F1")
 
 
-def scored(rows: Sequence[Row], margins: Array) -> list[float]:
+def scored(rows: Sequence[TableRow], margins: Array) -> list[float]:
     truth = np.array([[name in split_modes(row["modes"]) for name in NAMES] for row in rows])
     scores = score_answers(truth, margins > 0, NAMES)
     return [scores.pair_accuracy, scores.exact_match, scores.macro_f1]
@@ -62,7 +61,7 @@ def ten_sentences() -> ModeSet:
     )
 
 
-def seconds_each(work: Callable[[Sequence[Row]], object], rows: Sequence[Row]) -> float:
+def seconds_each(work: Callable[[Sequence[TableRow]], object], rows: Sequence[TableRow]) -> float:
     """CPU time on a few rows, with the models loaded and an empty cache."""
     with tempfile.TemporaryDirectory() as empty, mock.patch.dict(os.environ, PLAYLENS_CACHE=empty):
         work(rows[-1:])
@@ -71,16 +70,15 @@ def seconds_each(work: Callable[[Sequence[Row]], object], rows: Sequence[Row]) -
         return (time.process_time() - began) / (len(rows) - 1)
 
 
-def perceive(folder: Path, rows: Sequence[Row], route: str) -> dict[str, Any]:
-    interpreter = Interpreter(BUILT_IN, route, None)
+def encode_screenshots(folder: Path, rows: Sequence[TableRow], route: str) -> dict[str, Any]:
+    mode_model = ModeModel(BUILT_IN, route, None)
 
-    def look(rows: Sequence[Row]) -> list[Percept]:
-        return perceive_items(
-            interpreter, [Item("", image=folder / row["file"]) for row in rows], []
-        )[1]
+    def look(rows: Sequence[TableRow]) -> list[Encoding]:
+        items = [Item("", image=folder / row["file"]) for row in rows]
+        return encode_items(mode_model, items, [])[1]
 
     seen = [(None if p.vector is None else p.vector.tolist(), p.read) for p in look(rows)]
-    return {"percepts": seen, "seconds": seconds_each(look, rows[:: len(rows) // 5])}
+    return {"encodings": seen, "seconds": seconds_each(look, rows[:: len(rows) // 5])}
 
 
 def screenshots(folder: Path, work: Path, routes: Sequence[str]) -> None:
@@ -88,12 +86,17 @@ def screenshots(folder: Path, work: Path, routes: Sequence[str]) -> None:
     for route in routes:
         rows = every[:: ROUTES[route]]
         seen = remembered(
-            work / f"screenshots-{route}.json", partial(perceive, folder, rows, route)
+            work / f"screenshots-{route}.json", partial(encode_screenshots, folder, rows, route)
         )
-        percepts = [Percept(vector and np.array(vector), read) for vector, read in seen["percepts"]]
+        encodings = [
+            Encoding(vector and np.array(vector), read) for vector, read in seen["encodings"]
+        ]
 
         def add(
-            name: str, margins: Array, rows: Sequence[Row] = rows, seconds: float = seen["seconds"]
+            name: str,
+            margins: Array,
+            rows: Sequence[TableRow] = rows,
+            seconds: float = seen["seconds"],
         ) -> None:
             table.append((name, len(rows), *scored(rows, margins), f"{seconds:.1f}"))
 
@@ -103,16 +106,16 @@ def screenshots(folder: Path, work: Path, routes: Sequence[str]) -> None:
             ):
                 add(
                     f"`{route}+{rule}`",
-                    Interpreter(BUILT_IN, f"{route}+{rule}", None).margins(percepts),
+                    ModeModel(BUILT_IN, f"{route}+{rule}", None).margins(encodings),
                 )
         if route == "picture":
             add(
                 "default, ten sentences a mode",
-                Interpreter(ten_sentences(), route, None).margins(percepts),
+                ModeModel(ten_sentences(), route, None).margins(encodings),
             )
             # The shipped typical frame is the mean of these screenshots, so leave games out.
             vectors, margins = (
-                np.array([p.vector for p in percepts]),
+                np.array([p.vector for p in encodings]),
                 np.zeros((len(rows), len(NAMES))),
             )
             encode = image_encoder(playlens.Models().image).encode_texts
@@ -132,15 +135,15 @@ def texts(folder: Path, work: Path) -> None:
     )
 
     def measure(modes: ModeSet, rule: str, model: str = playlens.Models().text) -> list[object]:
-        interpreter = Interpreter(modes, rule, playlens.Models(text=model))
-        on_captions = interpreter.text_margins([row["text"] for row in captions])
+        mode_model = ModeModel(modes, rule, playlens.Models(text=model))
+        on_captions = mode_model.text_margins([row["text"] for row in captions])
         held = sum(
             own[NAMES.index(row["modes"])] > 0
             for row, own in zip(captions, on_captions, strict=True)
         )
 
-        def judge(rows: Sequence[Row]) -> Array:
-            return interpreter.text_margins([row["text"] for row in rows])
+        def judge(rows: Sequence[TableRow]) -> Array:
+            return mode_model.text_margins([row["text"] for row in rows])
 
         return [
             *scored(rows, judge(rows)),

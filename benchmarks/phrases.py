@@ -9,7 +9,7 @@ from playlens import Models
 from playlens.base.files import write_file
 from playlens.modes.matching import ANY_MOMENT
 from playlens.modes.modeset import load_modes
-from playlens.modes.spaces import wordings
+from playlens.modes.zero_shot import wordings
 from playlens.perception.siglip import PHRASES_FILE, Siglip
 
 if __name__ == "__main__":

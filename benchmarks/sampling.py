@@ -17,18 +17,18 @@ import playlens
 from benchmarks import peers
 from benchmarks.common import print_table, remembered, taught_on, true_spans
 from playlens.base.types import unit
-from playlens.modes.measures import score_answers
 from playlens.modes.modeset import load_modes
 from playlens.modes.segments import STEP
 from playlens.modes.teaching import modes_at
-from playlens.pipeline.interpreter import Interpreter, Percept, outline_of
+from playlens.modes.validation import score_answers
+from playlens.pipeline.mode_model import Encoding, ModeModel, cheap_encoding
 
 SIZE_360P = 640, 360
 
 
-def script_accuracy(video: Path, percepts: Sequence[Percept], modes: Path | None) -> float:
+def script_accuracy(video: Path, encodings: Sequence[Encoding], modes: Path | None) -> float:
     """Its vectors get playlens's own decision rule, and each holds for its second."""
-    threat = Interpreter(load_modes(modes), "picture", None).margins(percepts)[:, 0] > 0
+    threat = ModeModel(load_modes(modes), "picture", None).margins(encodings)[:, 0] > 0
     spans = true_spans(video)
     pairs = np.array([
         ("threat" in true, threat[min(round(time), len(threat) - 1)])
@@ -42,14 +42,14 @@ def measure(video: Path, teachers: Sequence[Path], work: Path) -> list[float]:
     """playlens's and the script's balanced accuracy of threat: untaught, and then taught."""
     peers.siglip(str(file := work / "script.npz"), str(video))
     pictures = itertools.chain.from_iterable(peers.sampled(video, 1, SIZE_360P))
-    percepts = [
-        replace(outline_of(picture), vector=vector)
+    encodings = [
+        replace(cheap_encoding(picture), vector=vector)
         for vector, picture in zip(unit(np.load(file)[video.stem]), pictures, strict=True)
     ]
 
     def both(modes: Path | None) -> list[float]:
         ours = playlens.evaluate("modes", video, modes=modes).scores.modes["threat"]
-        return [ours.balanced_accuracy, script_accuracy(video, percepts, modes)]
+        return [ours.balanced_accuracy, script_accuracy(video, encodings, modes)]
 
     taught = [both(taught_on(other, work)) for other in teachers if other != video]
     return [*both(None), *np.mean(taught, axis=0).tolist()]

@@ -12,11 +12,10 @@ if TYPE_CHECKING:
     from playlens.base.types import Region, Span
     from playlens.footage.options import ReadOptions
     from playlens.modes.decider import Example
-    from playlens.modes.measures import ModeScore, Scores
+    from playlens.modes.validation import ModeScore, Scores
     from playlens.perception.loading import Models
-    from playlens.pipeline.classifier import Classifier
-    from playlens.pipeline.interpreter import Answer
     from playlens.pipeline.live import Update
+    from playlens.pipeline.mode_model import Answer, Classifier
     from playlens.pipeline.monitor import Monitor
     from playlens.reporting.comparison import Change
     from playlens.results.result import Anomaly, ModeSpan, Result, load_result
@@ -53,11 +52,10 @@ _HOMES = {
     "base.types": "Region Span",
     "footage.options": "ReadOptions",
     "modes.decider": "Example",
-    "modes.measures": "ModeScore Scores",
+    "modes.validation": "ModeScore Scores",
     "perception.loading": "Models",
-    "pipeline.classifier": "Classifier",
-    "pipeline.interpreter": "Answer",
     "pipeline.live": "Update",
+    "pipeline.mode_model": "Answer Classifier",
     "pipeline.monitor": "Monitor",
     "reporting.comparison": "Change",
     "results.result": "Anomaly ModeSpan Result load_result",

@@ -7,8 +7,7 @@ from pathlib import Path
 import pytest
 
 from playlens.labels.timelines import read_marks
-from playlens.modes.modeset import load_modes
-from playlens.modes.names import misspellings, split_modes, understood
+from playlens.modes.modeset import load_modes, misspellings, split_modes, understood
 from playlens.tasks.teach import gather_labelled
 from tests.helpers import green_then_red
 

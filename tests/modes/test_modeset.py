@@ -7,10 +7,8 @@ from hypothesis import HealthCheck, given, settings
 from hypothesis import strategies as st
 
 from playlens import PlaylensError
-from playlens.modes.layout import LAYOUT_SIZE
-from playlens.modes.modeset import load_modes
-from playlens.modes.names import split_modes
-from playlens.modes.pictures import SKETCH_SIZE
+from playlens.modes.modeset import load_modes, split_modes
+from playlens.modes.pictures import LAYOUT_SIZE, SKETCH_SIZE
 from playlens.modes.teaching import PictureExample, with_examples
 from tests.helpers import COLOUR_MODES
 

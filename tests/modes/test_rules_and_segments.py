@@ -6,8 +6,8 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from playlens.modes import rules, segments
-from playlens.modes.measures import score_answers
 from playlens.modes.sampling import Sampler
+from playlens.modes.validation import score_answers
 from tests.helpers import GREEN, RED, flat
 
 
@@ -52,7 +52,7 @@ def test_measures():
 
 
 def straight(times):
-    """The course of samples with no glances between them."""
+    """The positions of samples with no glances between them."""
     return np.column_stack([times, np.arange(len(times))])
 
 
@@ -78,7 +78,7 @@ def test_a_boundary_between_two_samples_lies_where_the_picture_changed(tenths, f
         if sample := sampler.push(number / 10, flat((60 + round(100 * share),) * 3)):
             margins.append([3 - 6 * share])
             cuts += [sample.time] * sample.cut
-    curves = segments.curves(sampler.course(), np.array(margins), np.array(cuts), 0, 16)
+    curves = segments.curves(sampler.positions(), np.array(margins), np.array(cuts), 0, 16)
     [(_, start, end, _)] = segments.segments(curves, 0, 16)
     assert (start, end) == pytest.approx((0, tenths / 10), abs=0.11 if fade == 1 else 0.41)
 

@@ -24,7 +24,6 @@ from playlens.base.types import unit
 from playlens.modes.modeset import load_modes
 from playlens.perception import (
     fingerprints,
-    gpu_tower,
     image_encoders,
     loading,
     picture_part,
@@ -34,7 +33,7 @@ from playlens.perception.describers import Captioner
 from playlens.perception.fingerprints import fingerprint
 from playlens.perception.image_encoders import image_encoder, made_by
 from playlens.perception.model_files import REVISIONS, WEIGHTS_FILE, model_file
-from playlens.perception.sentences import Sentences, text_encoder
+from playlens.perception.sentences import SentenceEncoder, text_encoder
 from playlens.perception.siglip import Siglip
 from playlens.perception.weights import Weights
 from tests.helpers import RED, FakeImages, flat
@@ -186,8 +185,8 @@ def test_other_pooling_gets_no_cached_vectors(folder, monkeypatch):
     Path(folder, "1_Pooling").mkdir()
     for answer in (1, 2):
         Path(folder, "1_Pooling", "config.json").write_text(str(answer))
-        monkeypatch.setattr(Sentences, "_encode", lambda *_, a=answer: np.array([[a]]))
-        assert Sentences(folder).encode_texts(["an orc"]).item() == answer
+        monkeypatch.setattr(SentenceEncoder, "_encode", lambda *_, a=answer: np.array([[a]]))
+        assert SentenceEncoder(folder).encode_texts(["an orc"]).item() == answer
 
 
 def test_the_model_type_picks_the_encoder(folder, monkeypatch):
@@ -234,7 +233,7 @@ def test_the_gpu_s_tower_gives_what_the_cpu_s_gives(network):
     parts = Weights([Path(folder, "model.safetensors")]), network.config.vision_config.to_dict()
     pictures = np.random.default_rng(0).integers(0, 256, (2, SIDE, SIDE, 3), np.uint8)
     exact = unit(towers.vision(*parts, exact=True)(pictures))
-    assert unit(gpu_tower.vision(*parts)(pictures)) == pytest.approx(exact, abs=0.01)
+    assert unit(towers.gpu_vision(*parts)(pictures)) == pytest.approx(exact, abs=0.01)
 
 
 @pytest.fixture

@@ -9,13 +9,10 @@ from playlens.base.files import read_text, reading
 from playlens.footage.discovery import find_recordings
 from playlens.footage.listing import IMAGE_SUFFIXES, VIDEO_SUFFIXES, children, files_in
 from playlens.labels import timelines
-from playlens.labels.marks import ModesOfAction
-from playlens.labels.moments import MOMENTS_FILE
 from playlens.labels.subtitles import beside
 from playlens.labels.tables import TABLE_SUFFIXES, has_columns, read_table
-from playlens.labels.timelines import LabelledVideo as LabelledVideo
-from playlens.labels.timelines import is_timeline, timeline_beside
-from playlens.labels.timetables import has_stretches, with_modes
+from playlens.labels.timelines import LabelledVideo, is_timeline, timeline_beside
+from playlens.labels.timetables import MOMENTS_FILE, ModesOfAction, has_stretches, with_modes
 
 _TEXT_LAYOUTS = ("text", "modes"), ("text", "action")
 _IMAGE_LAYOUT = ("file", "modes")

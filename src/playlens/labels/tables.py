@@ -1,4 +1,4 @@
-"""CSV and JSON Lines tables, as people and spreadsheets save them."""
+"""CSV and JSON Lines tables as people and spreadsheets save them, whatever they call a column."""
 
 import csv
 import io
@@ -6,14 +6,40 @@ import json
 import re
 from collections.abc import Collection, Iterator, Sequence
 from dataclasses import dataclass, replace
-from functools import cache
+from functools import cache, lru_cache
 from pathlib import Path
 
 from playlens.base.errors import PlaylensError
 from playlens.base.files import MAX_TEXT_BYTES, read_text
 from playlens.base.times import parse_time
 from playlens.base.types import Span
-from playlens.labels.columns import column_name, synonyms_in
+
+# The likeliest come first: a table with `label` and `name` has its modes under `label`.
+_TIMES = {
+    "start": ("start", "begin", "beginning", "onset", "from", "in", "first"),
+    "end": ("end", "stop", "finish", "offset", "to", "until", "out", "last"),
+    "time": ("time", "timestamp", "t", "seconds", ""),
+    "duration": ("duration", "length"),
+    "moment": ("moment",),
+}
+_WORDS = {
+    "modes": (
+        "modes", "mode", "label", "labels", "behavior", "behaviour", "annotation", "activity",
+        "class", "category", "state", "tag", "tags", "code", "event", "name",
+        "default",  # ELAN's first tier
+    ),
+    "recording": (
+        "recording", "video", "media file name", "media file path", "media file", "source",
+        "file path", "file", "file name", "filename",
+    ),
+    "status": ("status", "behavior type"),
+}  # fmt: skip
+_UNITS = {
+    "": r"s|secs?|seconds|ss msec|(hh )?mm ss( ms)?",
+    " ms": r"ms|msec|milliseconds",
+    " frame": r"frames?( number| index)?",
+}
+MODE_NAMES = _WORDS["modes"]
 
 TABLE_SUFFIXES = frozenset({".csv", ".tsv", ".jsonl"})
 HEADER_LINES = 20  # lines; a title or notes may stand above the header
@@ -21,8 +47,37 @@ NAMED_LAYOUTS = 3  # in a message; the usual ones come first
 HEADER_CHARACTERS = 2**16  # room for that many lines of any spreadsheet
 
 
+def column_name(header: str) -> str:
+    name = re.sub(r"\s*\((s|sec|seconds)\)$", "", header.strip().lower())
+    return "modes" if name == "mode" else name
+
+
+@lru_cache(maxsize=1024)
+def _meaning(column: str) -> tuple[int, str] | None:
+    """How likely, as a rank, and what: `Begin Time - msec` is "start ms"."""
+    words = " ".join(re.findall(r"[^\W_]+", column))
+    for name, synonyms in _WORDS.items():
+        if words in synonyms:
+            return synonyms.index(words), name
+    for name, synonyms in _TIMES.items() if words else ():
+        for rank, synonym in enumerate(synonyms):
+            for suffix, unit in _UNITS.items():
+                pattern = rf"(time )?{synonym} ?(time)? ?(in )?({unit}){'' if suffix else '?'}"
+                if re.fullmatch(pattern, re.sub(rf"^frame ({synonym})$", r"\1 frame", words)):
+                    return rank, name + suffix
+    return None
+
+
+def synonyms_in(columns: Sequence[str], wanted: Collection[str]) -> dict[str, str]:
+    """For each wanted column that the table lacks, the column that stands in for it."""
+    meanings = [(own, column) for column in columns if (own := _meaning(column))]
+    ranked = sorted(meanings, key=lambda pair: pair[0][0])
+    missing = set(wanted) - set(columns)
+    return {name: column for (_, name), column in reversed(ranked) if name in missing}
+
+
 @dataclass(frozen=True)
-class Row:
+class TableRow:
     path: Path
     line: int
     cells: dict[str, str]
@@ -53,7 +108,7 @@ class Row:
         return Span(start, end, label)
 
 
-def read_table(path: Path, *layouts: Sequence[str], optional: Sequence[str] = ()) -> list[Row]:
+def read_table(path: Path, *layouts: Sequence[str], optional: Sequence[str] = ()) -> list[TableRow]:
     """The rows of a table that has all the columns of one of the layouts, less blank ones.
 
     Those columns, and the `optional` ones, may go by their usual synonyms.
@@ -67,7 +122,7 @@ def read_table(path: Path, *layouts: Sequence[str], optional: Sequence[str] = ()
     wanted = _names([*layouts, optional])
     synonyms_of = cache(lambda columns: synonyms_in(columns, wanted))
 
-    def completed(row: Row) -> Row:
+    def completed(row: TableRow) -> TableRow:
         synonyms = synonyms_of(tuple(row.cells))
         cells = row.cells | {name: row[column] for name, column in synonyms.items()}
         return replace(row, cells=cells, stood_in_for=synonyms.keys())
@@ -120,7 +175,7 @@ def _header(
     return next(headers, None)
 
 
-def _csv_rows(path: Path, text: str, layouts: Sequence[Sequence[str]]) -> Iterator[Row]:
+def _csv_rows(path: Path, text: str, layouts: Sequence[Sequence[str]]) -> Iterator[TableRow]:
     lines = io.StringIO(text).readlines()
     if (header := _header(lines, layouts)) is None:
         raise PlaylensError(f"{path}: has no header with the columns {_wanted(layouts)}; add one")
@@ -133,7 +188,7 @@ def _csv_rows(path: Path, text: str, layouts: Sequence[Sequence[str]]) -> Iterat
     line = skipped + 1
     try:
         for cells in reader:
-            row = Row(
+            row = TableRow(
                 path, line, dict.fromkeys(columns, "") | dict(zip(columns, cells, strict=False))
             )
             if any(cell.strip() for cell in cells[len(columns) :]):
@@ -149,7 +204,7 @@ def _csv_rows(path: Path, text: str, layouts: Sequence[Sequence[str]]) -> Iterat
         raise PlaylensError(f"{path}: line {line}: {error}; check the quotes there") from error
 
 
-def _json_rows(path: Path, text: str, layouts: Sequence[Sequence[str]]) -> Iterator[Row]:
+def _json_rows(path: Path, text: str, layouts: Sequence[Sequence[str]]) -> Iterator[TableRow]:
     for line, content in enumerate(text.split("\n"), start=1):
         if not content.strip():
             continue
@@ -164,7 +219,7 @@ def _json_rows(path: Path, text: str, layouts: Sequence[Sequence[str]]) -> Itera
                 f"{path}: line {line}: nests too deeply or holds too long a number; correct it"
             ) from error
         pairs = record.items() if isinstance(record, dict) else ()
-        row = Row(path, line, {column_name(name): _cell(value) for name, value in pairs})
+        row = TableRow(path, line, {column_name(name): _cell(value) for name, value in pairs})
         if not _fits(list(row.cells), layouts):
             raise row.error(f"needs an object with the keys {_wanted(layouts)}")
         wanted = _names(layouts) | {"caption"}

@@ -11,9 +11,9 @@ from playlens.base.types import WHOLE_FRAME, Span
 from playlens.footage.listing import VIDEO_SUFFIXES, children
 from playlens.footage.options import ReadOptions
 from playlens.footage.reader import Reader
-from playlens.labels import headerless, label_studio, moments, timetables
-from playlens.labels.marks import TO_THE_END, Mark, ModesOfAction
+from playlens.labels import exports, timetables
 from playlens.labels.subtitles import beside
+from playlens.labels.timetables import TO_THE_END, Mark, ModesOfAction
 
 SUFFIXES = (".csv", ".tsv", ".txt", ".json")
 END_SLACK = 1.0  # seconds by which a label may pass the end: people round to the second
@@ -35,8 +35,8 @@ class LabelledVideo:
 
 def is_timeline(path: Path) -> bool:
     if path.suffix.lower() == ".json":
-        return label_studio.is_label_studio(path)
-    tests = moments.is_moments, timetables.is_timetable, headerless.is_headerless
+        return exports.is_label_studio(path)
+    tests = timetables.is_moments, timetables.is_timetable, exports.is_headerless
     return path.suffix.lower() in (*SUFFIXES, ".jsonl") and any(test(path) for test in tests)
 
 
@@ -50,12 +50,12 @@ def timeline_beside(recording: Path) -> Path | None:
 
 
 def read_marks(path: Path, modes_of_action: ModesOfAction, warnings: list[str]) -> list[Mark]:
-    if label_studio.is_label_studio(path):
-        return label_studio.read_label_studio(path)
-    if moments.is_moments(path):
-        return moments.read_moments(path, warnings)
-    if headerless.is_headerless(path) and not timetables.is_timetable(path):
-        return headerless.read_headerless(path)
+    if exports.is_label_studio(path):
+        return exports.read_label_studio(path)
+    if timetables.is_moments(path):
+        return timetables.read_moments(path, warnings)
+    if exports.is_headerless(path) and not timetables.is_timetable(path):
+        return exports.read_headerless(path)
     return timetables.read_timetable(path, modes_of_action, warnings)
 
 
@@ -104,14 +104,14 @@ def labelled_video(
     for start, end, label, _, in_frames in marks:
         start, end = (time / (rate if in_frames else 1) for time in (start, end))
         spans.append(Span(start, max(length, start) if end == TO_THE_END else end, label))
-    if label_studio.is_label_studio(timeline) and any(mark.in_frames for mark in marks):
+    if exports.is_label_studio(timeline) and any(mark.in_frames for mark in marks):
         last = max(mark.end for mark in marks)
-        if abs(last / label_studio.DEFAULT_RATE - length) < END_SLACK < abs(last / rate - length):
+        if abs(last / exports.LABEL_STUDIO_RATE - length) < END_SLACK < abs(last / rate - length):
             raise PlaylensError(
-                f"{timeline}: counts {label_studio.DEFAULT_RATE} frames a second, and {recording} "
+                f"{timeline}: counts {exports.LABEL_STUDIO_RATE} frames a second, and {recording} "
                 f"has {rate:g}; set frameRate in Label Studio's Video tag"
             )
-    return LabelledVideo(recording, spans, answers=moments.is_moments(timeline))
+    return LabelledVideo(recording, spans, answers=timetables.is_moments(timeline))
 
 
 def within_recording(video: LabelledVideo, fps: float, warnings: list[str]) -> list[Span]:

@@ -1,11 +1,17 @@
-"""Tables of times and modes under a header: people's own, BORIS's and LosslessCut's."""
+"""Tables of times and modes under a header: people's own, `label`'s, BORIS's and LosslessCut's."""
 
+import math
 from collections import defaultdict
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from pathlib import Path
+from typing import NamedTuple
 
-from playlens.labels.marks import POINT_SECONDS, TO_THE_END, Mark, ModesOfAction
-from playlens.labels.tables import Row, has_columns, read_table
+from playlens.labels.tables import TableRow, has_columns, read_table
+
+TO_THE_END = math.inf
+POINT_SECONDS = 0.5  # that an event with no length stands for: one taught frame
+
+ModesOfAction = Callable[[str], list[str]]
 
 BEFORE_ACTION = 1.0  # seconds of footage that an action speaks for: about a player's reaction
 
@@ -15,6 +21,24 @@ _STRETCHES = [
 ]
 _POINTS = [(f"{time}{unit}", "mode") for time in ("time", "start") for unit in _UNITS]
 _LAYOUTS = [_STRETCHES[0], _POINTS[0], ("time", "action"), *_STRETCHES[1:], *_POINTS[1:]]
+
+MOMENTS_FILE = "moments.csv"
+MOMENT_COLUMNS = ("source", "moment", "mode")
+UNANSWERED = "?"
+MOMENT_SECONDS = 0.1  # one step of a timeline, so that `evaluate` scores each answer once
+
+
+class Mark(NamedTuple):
+    """A labelled stretch as a file gives it, before its recording is known.
+
+    In seconds, or in frames from 0 with the end left out. `recording` may be any path to it.
+    """
+
+    start: float
+    end: float
+    label: str
+    recording: str = ""
+    in_frames: bool = False
 
 
 def is_timetable(path: Path) -> bool:
@@ -44,7 +68,7 @@ def read_timetable(path: Path, modes_of_action: ModesOfAction, warnings: list[st
     return _change_points(rows, time)
 
 
-def _is_total(row: Row, modes_of_action: ModesOfAction) -> bool:
+def _is_total(row: TableRow, modes_of_action: ModesOfAction) -> bool:
     """A spreadsheet's sums, which would pass for a stretch with no mode."""
     first = next(iter(row.cells.values())).strip().lower()
     return first in ("total", "totals", "sum") and not (
@@ -52,14 +76,14 @@ def _is_total(row: Row, modes_of_action: ModesOfAction) -> bool:
     )
 
 
-def is_action_log(rows: list[Row]) -> bool:
+def is_action_log(rows: list[TableRow]) -> bool:
     """Beside `action`, a column such as `name` or `state` is more likely something else."""
     return "action" in rows[0] and ("modes" not in rows[0] or "modes" in rows[0].stood_in_for)
 
 
 def with_modes(
-    rows: list[Row], modes_of_action: ModesOfAction, warnings: list[str]
-) -> Iterator[tuple[Row, str]]:
+    rows: list[TableRow], modes_of_action: ModesOfAction, warnings: list[str]
+) -> Iterator[tuple[TableRow, str]]:
     """An action that no mode lists says nothing, which is not the same as "no mode"."""
     skipped = 0
     for row in rows:
@@ -75,14 +99,14 @@ def with_modes(
         )
 
 
-def _value(row: Row, column: str) -> float:
+def _value(row: TableRow, column: str) -> float:
     unit = column.removeprefix(column.split()[0])
     if unit and not row[column].replace(".", "", 1).isdecimal():
         raise row.error(f"{column} is {row[column]!r}; write a plain number")
     return row.time(column) * _UNITS[unit]
 
 
-def _stretches(rows: list[Row], start: str, end: str) -> list[Mark]:
+def _stretches(rows: list[TableRow], start: str, end: str) -> list[Mark]:
     in_frames, is_length = start.endswith("frame"), end.startswith("duration")
     # People name a stretch's last frame, unless the next stretch begins with that same number.
     starts = {row[start] for row in rows if row[start] != row[end]}
@@ -100,7 +124,7 @@ def _stretches(rows: list[Row], start: str, end: str) -> list[Mark]:
     return marks
 
 
-def _change_points(rows: list[Row], time: str) -> list[Mark]:
+def _change_points(rows: list[TableRow], time: str) -> list[Mark]:
     """Each mode holds until the next row's time, and the last to the end of the recording."""
     labels: dict[str, dict[float, list[str]]] = defaultdict(lambda: defaultdict(list))
     for row in rows:
@@ -112,9 +136,9 @@ def _change_points(rows: list[Row], time: str) -> list[Mark]:
     ]
 
 
-def _paired_events(rows: list[Row], time: str) -> Iterator[Mark]:
+def _paired_events(rows: list[TableRow], time: str) -> Iterator[Mark]:
     """BORIS's tabular events: a row for each start and for each stop."""
-    begun: dict[tuple[str, str, str], Row] = {}
+    begun: dict[tuple[str, str, str], TableRow] = {}
     for row in rows:
         now, key = _value(row, time), (row["recording"], row["subject"], row["modes"])
         if row["status"].upper() == "POINT":
@@ -127,3 +151,21 @@ def _paired_events(rows: list[Row], time: str) -> Iterator[Mark]:
             raise row.error(f"{row['modes']} stops, but has not started; add its START")
     for row in begun.values():
         raise row.error(f"{row['modes']} starts, but never stops; add its STOP")
+
+
+def is_moments(path: Path) -> bool:
+    """The table that `label` writes: single moments of recordings, and the mode of each."""
+    return has_columns(path, MOMENT_COLUMNS)
+
+
+def read_moments(path: Path, warnings: list[str]) -> list[Mark]:
+    rows, marks = read_table(path, MOMENT_COLUMNS), []
+    for row in rows:
+        if not row["source"]:
+            raise row.error("names no recording; fill in its source, or delete the row")
+        if row["modes"] != UNANSWERED:
+            time = row.time("moment")
+            marks.append(Mark(time, time + MOMENT_SECONDS, row["modes"], row["source"]))
+    if skipped := len(rows) - len(marks):
+        warnings.append(f"{path}: {skipped} of {len(rows)} moments have no answer and were skipped")
+    return marks

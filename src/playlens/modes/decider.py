@@ -9,11 +9,10 @@ import numpy as np
 from playlens.base.errors import PlaylensError
 from playlens.base.types import Array, unit
 from playlens.modes import rules
+from playlens.modes.head import taught_classifier
 from playlens.modes.modeset import NONE, ModeSet
 from playlens.modes.pictures import Pictures
-from playlens.modes.sentences import Sentences
-from playlens.modes.spaces import Encode, Space, encode_looks
-from playlens.modes.taught import taught_judge
+from playlens.modes.zero_shot import Encode, Space, ZeroShot, encode_looks
 
 # Log-odds for each unit of cosine similarity. Pictures and phrases are never very similar.
 PICTURE_SHARPNESS = 30
@@ -76,7 +75,7 @@ def text_decider(modes: ModeSet, rule: str, encode: Encode) -> Decider:
     return Decider(margins, space, space(vectors), examples)
 
 
-def picture_sentences(modes: ModeSet, encode: Encode, typical: Array | None) -> Sentences:
+def zero_shot_classifier(modes: ModeSet, encode: Encode, typical: Array | None) -> ZeroShot:
     """`typical` is the mean vector of game frames: what they share says nothing of the mode."""
     classes = list(modes.classes)
     examples = [
@@ -88,13 +87,13 @@ def picture_sentences(modes: ModeSet, encode: Encode, typical: Array | None) -> 
     space = Space.around(np.zeros_like(middle) if typical is None else typical, styles)
     groups = _grouped(vectors, examples, classes)
     score = rules.soft_nearest(groups, PICTURE_SHARPNESS, [_equal_say(len(g)) for g in groups])
-    return Sentences(classes, examples, vectors, space, score)
+    return ZeroShot(classes, examples, vectors, space, score)
 
 
 def picture_decider(modes: ModeSet, rule: str, encode: Encode, typical: Array | None) -> Decider:
-    sentences = picture_sentences(modes, encode, typical)
-    classes, examples = sentences.classes, sentences.examples
-    vectors, space = sentences.vectors, sentences.space
+    zero_shot = zero_shot_classifier(modes, encode, typical)
+    classes, examples = zero_shot.classes, zero_shot.examples
+    vectors, space = zero_shot.vectors, zero_shot.space
     if taught := modes.taught:
         owners = [
             (row, name) for row, names in enumerate(taught.labels) for name in names or [NONE]
@@ -102,8 +101,8 @@ def picture_decider(modes: ModeSet, rule: str, encode: Encode, typical: Array | 
         examples = examples + [(name, taught.sources[row]) for row, name in owners]
         vectors = np.concatenate([vectors, space(taught.vectors()[[row for row, _ in owners]])])
     if rule == "soft":
-        judge = taught_judge(taught, sentences) if taught else None
-        return Decider(sentences.margins, space, vectors, examples, judge)
+        judge = taught_classifier(taught, zero_shot) if taught else None
+        return Decider(zero_shot.margins, space, vectors, examples, judge)
     other = _other_rule(rule, _grouped(vectors, examples, classes), classes[:-1], PICTURE_SHARPNESS)
     return Decider(lambda rows: other(space(rows)), space, vectors, examples)
 

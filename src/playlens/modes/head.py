@@ -1,5 +1,6 @@
-"""Classifiers of one game's pictures, trusted over the sentences where they apply."""
+"""Classifiers of one game's taught pictures, trusted over the sentences where they apply."""
 
+from collections.abc import Callable, Sequence
 from functools import cached_property
 from typing import Any
 
@@ -7,29 +8,76 @@ import numpy as np
 from scipy.special import log_softmax, softmax
 
 from playlens.base.types import Array
-from playlens.modes.modeset import Recipe
-from playlens.modes.outcomes import Outcomes
-from playlens.modes.pictures import Pictures, distance_to
-from playlens.modes.sentences import Sentences
+from playlens.modes.modeset import HeadRecipe, Taught
+from playlens.modes.pictures import (
+    OTHER_GAME,
+    SAME_GAME,
+    SAME_PICTURE,
+    SAME_SCENE,
+    Pictures,
+    distance_to,
+)
+from playlens.modes.rules import NEVER
+from playlens.modes.zero_shot import ZeroShot
 
-# Cosine distances between SigLIP vectors: other levels of a game lie within about 0.1 of its
-# examples, and other games beyond 0.2.
-SAME_GAME, OTHER_GAME = 0.12, 0.22
-SAME_SCENE = 0.025, 0.06  # the range allowed for the examples' own spacing
-SAME_PICTURE = 0.01, 0.025  # a second apart in a still scene, and in a moving one
+LEAST_CHANCE = 1e-4  # keeps a margin finite, at about 9
+
 NEAR = 1.3, 2.2  # spacings; most of a taught scene's other frames lie within the first
 VARIED = 1.5  # spacings within which a mode without sentences is still in its own game
 FADED = 1.8  # times SAME_GAME, which is where other games begin
 LEAST_TRUST = 0.3  # a share; even another game's fights are a little like the taught ones
 
 # For vectors scaled to a spread of 1. Less misses modes that differ in a small part of the picture.
-FREEDOM = 20
+INVERSE_PENALTY = 20
 TREES = 100  # scikit-learn's default; they are grown each time a mode set is loaded
 TRIED_CELLS = 0.1  # the share of a layout tried at each split: enough to meet a HUD's few cells
 DOUBT = 0.01  # a chance added to each classifier's, so that neither can veto the other
 # A mode is thinly taught up to the first figure and well taught from the second. On Freedoom, one
 # short fight as the only threat taught a classifier that found no other.
 THIN_EXAMPLES, THIN_STRETCHES = (10, 40), (1, 4)
+
+# Cosine distances. One game's fights lie 0.015 from its quiet moments and another's 0.05, so a
+# correction's radius is measured against the rest of its own recording.
+LEAST_RADIUS = 0.008  # the same screen with the cursor elsewhere
+ROUNDING = 0.002  # between a picture and its own vector as stored
+MOST_RADIUS = 0.08  # the same kind of screen with other contents
+NEAREST_SHARE = 0.1  # of the rest of the recording, which may well need the same correction
+SHORT_OF_OTHERS = 0.6  # of the way to the remainder, so that its radius has faded before them
+FADE_OUT = 1.4  # radii, at which nothing is left of a correction
+
+
+class LabelPowerset:
+    """Each combination of modes that was labelled is one outcome of a classifier.
+
+    The single classes come first, in their order.
+
+    Attributes:
+        members: Whether each outcome holds each class, (outcomes, classes).
+    """
+
+    def __init__(self, classes: Sequence[str], labels: Sequence[Sequence[str]]) -> None:
+        self._classes = classes
+        singles = [frozenset([name]) for name in classes]
+        self._outcomes = list(dict.fromkeys(singles + [self._outcome(own) for own in labels]))
+        self.members = np.array([[name in own for name in classes] for own in self._outcomes])
+
+    def _outcome(self, modes: Sequence[str]) -> frozenset[str]:
+        return frozenset(modes or self._classes[-1:])
+
+    def numbers(self, labels: Sequence[Sequence[str]]) -> Array:
+        return np.array([self._outcomes.index(self._outcome(own)) for own in labels], int)
+
+    def widened(self, chances: Array) -> Array:
+        """From (pictures, classes) to (pictures, outcomes)."""
+        return np.pad(chances, ((0, 0), (0, len(self.members) - chances.shape[1])))
+
+    def margins(self, chances: Array) -> Array:
+        """From (pictures, outcomes) to (pictures, modes)."""
+        best_with, best_without = (
+            np.column_stack([chances[:, own].max(axis=1) for own in members.T[:-1]]) + LEAST_CHANCE
+            for members in (self.members, ~self.members)
+        )
+        return np.maximum(np.log(best_with / best_without), NEVER)
 
 
 class Head:
@@ -45,11 +93,11 @@ class Head:
         examples: Pictures,
         targets: Array,
         stretches: Array,
-        outcomes: Outcomes,
-        sentences: Sentences,
+        outcomes: LabelPowerset,
+        zero_shot: ZeroShot,
     ) -> None:
         self._examples, self._targets = examples, targets
-        self._outcomes, self._sentences = outcomes, sentences
+        self._outcomes, self._zero_shot = outcomes, zero_shot
         self._taught = np.unique(targets)
         vectors = examples.vectors
         self._mean = vectors.mean(axis=0)
@@ -60,10 +108,10 @@ class Head:
         # A mode without sentences has only its examples to go by, however varied they are.
         self._game = (
             SAME_GAME
-            if np.all(sentences.described, where=covered)
+            if np.all(zero_shot.described, where=covered)
             else min(max(SAME_GAME, VARIED * spacing), OTHER_GAME)
         )
-        beliefs = softmax(sentences.scores(vectors), axis=1)
+        beliefs = softmax(zero_shot.scores(vectors), axis=1)
         usual = np.array([beliefs[targets == target].mean(axis=0) for target in self._taught])
         # "combat", taught on fights, takes over from whatever the sentences call those pictures.
         covered |= (usual >= usual.max(axis=1, keepdims=True) / 2).any(axis=0)
@@ -86,7 +134,7 @@ class Head:
     def _by_look(self) -> Any:
         from sklearn.linear_model import LogisticRegression
 
-        model = LogisticRegression(C=FREEDOM, class_weight="balanced", max_iter=1000)
+        model = LogisticRegression(C=INVERSE_PENALTY, class_weight="balanced", max_iter=1000)
         return model.fit((self._examples.vectors - self._mean) / self._spread, self._targets)
 
     @cached_property
@@ -98,7 +146,7 @@ class Head:
         )
         return model.fit(self._examples.layouts, self._targets)
 
-    def _answer(self, pictures: Pictures, scores: Array, new: Array, recipe: Recipe) -> Array:
+    def _answer(self, pictures: Pictures, scores: Array, new: Array, recipe: HeadRecipe) -> Array:
         """Chances of the taught outcomes. The sentences have a say only in what is `new`."""
         if len(self._taught) == 1:
             return np.ones((len(pictures), 1))
@@ -109,14 +157,14 @@ class Head:
             evidence += recipe.layout * np.log(by_layout + DOUBT)
         said = log_softmax(scores, axis=1)
         # The sentences must not count against a mode that has none: it ties with their choice.
-        said = np.where(self._sentences.described, said, said.max(axis=1, keepdims=True))
+        said = np.where(self._zero_shot.described, said, said.max(axis=1, keepdims=True))
         members = self._outcomes.members[self._taught]
         evidence += recipe.sentences * new * said @ members.T / members.sum(axis=1)
         return np.asarray(softmax(evidence, axis=1))
 
-    def chances(self, pictures: Pictures, recipe: Recipe) -> Array:
+    def chances(self, pictures: Pictures, recipe: HeadRecipe) -> Array:
         """(pictures, outcomes)."""
-        scores = self._sentences.scores(pictures.vectors)
+        scores = self._zero_shot.scores(pictures.vectors)
         belief = softmax(scores, axis=1)
         distance = distance_to(self._examples.vectors, pictures.vectors)
         same_picture = np.interp(distance, SAME_PICTURE, (1, 0))[:, None]
@@ -130,3 +178,50 @@ class Head:
         return np.asarray(
             (1 - kept.sum(axis=1, keepdims=True)) * mixed + self._outcomes.widened(kept)
         )
+
+
+def correction_radius(corrected: Array, others: Array) -> float:
+    """From the vectors of a corrected stretch, and of the recording's other samples."""
+    if not len(others):
+        return LEAST_RADIUS
+    rest = np.quantile(distance_to(corrected, others), NEAREST_SHARE)
+    return float(np.clip(SHORT_OF_OTHERS * rest, LEAST_RADIUS, MOST_RADIUS))
+
+
+def apply_corrections(
+    chances: Array, vectors: Array, corrections: Array, radii: Array, targets: Array
+) -> Array:
+    """`chances` are (pictures, outcomes), and `targets` the outcome of each correction."""
+    apart = 1 - vectors @ corrections.T
+    same, distances = apart <= ROUNDING, apart / radii
+    # Of two corrections of one picture, the later holds.
+    latest = len(radii) - 1 - same[:, ::-1].argmax(axis=1)
+    nearest = np.where(same.any(axis=1), latest, distances.argmin(axis=1))
+    weight = np.interp(distances.min(axis=1), (1, FADE_OUT), (1, 0))[:, None]
+    return np.asarray((1 - weight) * chances + weight * np.eye(chances.shape[1])[targets[nearest]])
+
+
+def taught_classifier(taught: Taught, zero_shot: ZeroShot) -> Callable[[Pictures], Array]:
+    """From pictures to margins, (pictures, modes): first the head, then any corrections."""
+    outcomes, vectors = LabelPowerset(zero_shot.classes, taught.labels), taught.vectors()
+    targets = outcomes.numbers(taught.labels)
+    details = taught.details
+    radii, stretches = np.array(details.radii), np.array(details.stretches)
+    local, head = radii > 0, None
+    if not local.all():
+        examples = Pictures(vectors, details.layouts())[~local]
+        head = Head(examples, targets[~local], stretches[~local], outcomes, zero_shot)
+
+    def margins(pictures: Pictures) -> Array:
+        chances = (
+            head.chances(pictures, details.recipe)
+            if head
+            else outcomes.widened(softmax(zero_shot.scores(pictures.vectors), axis=1))
+        )
+        if local.any():
+            chances = apply_corrections(
+                chances, pictures.vectors, vectors[local], radii[local], targets[local]
+            )
+        return outcomes.margins(chances)
+
+    return margins

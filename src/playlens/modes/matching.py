@@ -8,9 +8,9 @@ from typing import NamedTuple
 import numpy as np
 
 from playlens.base.types import Array, unit
-from playlens.modes.head import SAME_GAME
 from playlens.modes.modeset import load_modes
-from playlens.modes.spaces import Encode, Space, encode_looks
+from playlens.modes.pictures import SAME_GAME
+from playlens.modes.zero_shot import Encode, Space, encode_looks
 
 ANY_MOMENT = "gameplay"
 # Deviations by which the words must suit a frame better than the built-in modes' phrases do. It

@@ -1,7 +1,10 @@
-"""Mode sets: the sentences that define each mode, and any examples that were taught."""
+"""Mode sets: the sentences that define each mode, any taught examples, and what a label means."""
 
 import base64
+import difflib
 import hashlib
+import re
+from collections.abc import Collection, Iterable
 from pathlib import Path
 from typing import Annotated, Any, Self
 
@@ -22,8 +25,7 @@ from safetensors import SafetensorError
 from playlens.base.errors import PlaylensError, first_problem
 from playlens.base.files import DATA, check_format, read_toml, write_file
 from playlens.base.types import Array, PathLike
-from playlens.modes.layout import LAYOUT_SIZE
-from playlens.modes.pictures import SKETCH_SIZE
+from playlens.modes.pictures import LAYOUT_SIZE, SKETCH_SIZE
 from playlens.results.migrations import migrate_mode_set
 
 FORMAT = 2  # of a set with taught pictures; others are written as 1, which any release opens
@@ -35,6 +37,10 @@ MAX_MODES = 64  # more could not be told apart on a timeline, or by the models
 Sentence = Annotated[
     str, StringConstraints(strip_whitespace=True, min_length=1, max_length=100_000)
 ]
+
+MISSPELT = 0.8  # difflib's ratio: one letter wrong in a name of five or more
+_NO_MODE = ("", NONE, "no mode", "-")
+_JOINERS = re.compile(r"[|/+&]| and ")
 
 
 def mode_name(text: str) -> str:
@@ -70,7 +76,7 @@ class Mode(_Table):
         return self.examples or self.looks
 
 
-class Recipe(_Table):
+class HeadRecipe(_Table):
     """How much the layout and the sentences count, beside a classifier of the vectors at 1.
 
     Without `generalise` the sentences decide, except for pictures just like a taught one.
@@ -87,13 +93,13 @@ class Details(_Table):
     Attributes:
         stretches: Pictures of one labelled stretch share a number, and are held out together.
         inferred: Whether it took its label from a like picture, and not from a person.
-        reaches: The cosine distance within which a correction holds; 0 for other examples.
+        radii: The cosine distance within which a correction holds; 0 for other examples.
     """
 
-    recipe: Recipe
+    recipe: HeadRecipe
     stretches: list[int]
     inferred: list[bool]
-    reaches: list[Annotated[float, Field(ge=0, le=2)]]
+    radii: list[Annotated[float, Field(ge=0, le=2)]] = Field(alias="reaches")
     packed_layouts: str
     packed_sketches: str
 
@@ -128,7 +134,7 @@ class Taught(_Table):
 
     @property
     def only_corrections(self) -> bool:
-        return all(self.details.reaches)
+        return all(self.details.radii)
 
     @property
     def vector_only(self) -> Array:
@@ -142,7 +148,7 @@ class Taught(_Table):
             whole = vectors.ndim == 2 and len(vectors) == len(self.labels) == len(self.sources)
             whole = whole and bool(vectors.size and np.isfinite(vectors).all())
             own = self.details
-            whole &= {len(own.stretches), len(own.inferred), len(own.reaches)} == {len(vectors)}
+            whole &= {len(own.stretches), len(own.inferred), len(own.radii)} == {len(vectors)}
             whole &= own.layouts().shape == (len(vectors), LAYOUT_SIZE)
             whole &= own.sketches().shape == (len(vectors), SKETCH_SIZE)
         except (SafetensorError, KeyError, ValueError, TypeError):
@@ -200,11 +206,11 @@ class ModeSet(_Table):
 
     def definition(self) -> str:
         """The same for mode sets with the same content."""
-        content = hashlib.sha256(ascii(self.model_dump_json()).encode()).digest()
+        content = hashlib.sha256(ascii(self.model_dump_json(by_alias=True)).encode()).digest()
         return hashlib.sha256(DEFINITION_SALT + content).hexdigest()[:16]
 
     def save(self, path: Path) -> None:
-        table = {"format": self.format, **self.model_dump(exclude_defaults=True)}
+        table = {"format": self.format, **self.model_dump(exclude_defaults=True, by_alias=True)}
         write_file(path, tomli_w.dumps(table))
 
 
@@ -221,3 +227,44 @@ def load_modes(path: PathLike | None) -> ModeSet:
             f"{path}: is not a valid mode set ({problem}); "
             "compare it with the one that `playlens modes` prints"
         ) from error
+
+
+def split_modes(label: str) -> list[str]:
+    return sorted({mode_name(name) for name in label.split(";")} - {"", NONE})
+
+
+def understood(labels: Iterable[str], defined: Collection[str]) -> dict[str, str]:
+    """Each label with `;` between its modes.
+
+    A comma parts modes too. So does `/` or `and`, but only between known modes, since
+    `hide and seek` is one name. The name of a defined mode is never parted.
+    """
+    named = {label: [own for n in split_modes(label) for own in _at_commas(n, defined)]
+             for label in labels}  # fmt: skip
+    known = {*defined, *(name for names in named.values() for name in names)}
+
+    def parts(name: str) -> list[str]:
+        pieces = [mode_name(piece) for piece in _JOINERS.split(name)]
+        return pieces if name not in defined and known.issuperset(pieces) else [name]
+
+    return {
+        label: ";".join(part for name in names for part in parts(name))
+        for label, names in named.items()
+    }
+
+
+def _at_commas(name: str, defined: Collection[str]) -> list[str]:
+    name = re.sub(r"^'(?=[=+\-@])", "", name)  # as our own tables keep a name from being a formula
+    if name in defined:
+        return [name]
+    return [own for own in map(mode_name, name.split(",")) if own not in _NO_MODE]
+
+
+def misspellings(names: Collection[str], defined: Collection[str]) -> list[str]:
+    """Warnings about new modes whose names are nearly those of defined ones."""
+    return [
+        f"{name!r} is a new mode; if you meant {like!r}, correct the labels"
+        for name in names
+        if name not in defined
+        for like in difflib.get_close_matches(name, list(defined), 1, MISSPELT)
+    ]

@@ -1,14 +1,27 @@
-"""Pictures as the modes know them, and how alike they are."""
+"""Pictures as the modes know them, by vector and by layout, and how alike they are."""
 
 from collections.abc import Sequence
 from dataclasses import dataclass
 
+import cv2
 import numpy as np
 
-from playlens.base.types import Array
+from playlens.base.types import Array, Picture
+
+# Cosine distances between SigLIP vectors: other levels of a game lie within about 0.1 of its
+# examples, and other games beyond 0.2.
+SAME_GAME, OTHER_GAME = 0.12, 0.22
+SAME_SCENE = 0.025, 0.06  # the range allowed for the examples' own spacing
+SAME_PICTURE = 0.01, 0.025  # a second apart in a still scene, and in a moving one
 
 SKETCH_SIZE = 4 * 448  # bytes
 LAYOUT_SHARE = 0.7  # of the vectors' spread; the look comes first, and the layout parts its ties
+
+# Stored mode sets hold layouts, so a change to any of these needs a new format.
+GRID = 24, 18  # cells across and down: about one icon or one line of text each
+CELL = 16  # pixels a side at which edges are measured; small print still has some
+LEVELS = 15  # stored levels for each unit of a square root, so that 255 fits a byte
+LAYOUT_SIZE = GRID[0] * GRID[1] * 3
 
 
 @dataclass(frozen=True)
@@ -50,3 +63,20 @@ def distance_to(examples: Array, vectors: Array) -> Array:
 def _scaled(rows: Array) -> Array:
     centred = rows.astype(np.float32) - rows.mean(axis=0, dtype=np.float32)
     return np.asarray(centred / max(float(np.linalg.norm(centred, axis=1).mean()), 1e-6))
+
+
+def layout_of(picture: Picture) -> Array:
+    """Each cell's edges, brightness and redness (the colour of harm), as bytes.
+
+    The image model hardly sees where things are. A health bar or a list of enemies comes and goes
+    in one place, whatever the level looks like, and in a taught game often says more than the rest.
+    """
+    size = GRID[0] * CELL, GRID[1] * CELL
+    scaled = cv2.resize(picture, size, interpolation=cv2.INTER_AREA).astype(np.float32)
+    red, green, blue = cv2.split(scaled)
+    grey = (red + green + blue) / 3
+    edges = np.abs(cv2.Laplacian(grey, cv2.CV_32F))
+    measures = np.dstack([edges, grey, np.maximum(red - np.maximum(green, blue), 0)])
+    cells = cv2.resize(measures, GRID, interpolation=cv2.INTER_AREA)
+    # The root makes a faint mark on a dark panel count.
+    return np.asarray((LEVELS * np.sqrt(cells)).clip(0, 255).round().astype(np.uint8).ravel())

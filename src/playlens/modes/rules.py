@@ -16,7 +16,7 @@ Rule = Callable[[Array], Array]  # (items, dimensions) -> (items, classes)
 
 NEVER = -20.0  # log-odds, for a mode that has no examples: no other evidence outweighs it
 NEIGHBOURS = 7  # examples that vote: odd, and under the ten that a mode needs
-FREEDOM = 10  # logistic's inverse penalty; unit vectors need more than scikit-learn's 1
+INVERSE_PENALTY = 10  # logistic's C; unit vectors need more than scikit-learn's 1
 HIDDEN_UNITS, DECAY = 64, 0.01  # the MLP's: small and penalised, for some hundred examples
 LEAST_CHANCE = 1e-3  # keeps a margin finite, at about 7
 
@@ -71,7 +71,7 @@ def learned(examples: Sequence[Array], kind: str) -> Rule:
     labels = np.repeat(np.arange(len(examples)), [len(part) for part in examples])
     models: dict[str, Any] = {
         "knn": KNeighborsClassifier(min(NEIGHBOURS, len(rows)), weights="distance"),
-        "logistic": LogisticRegression(C=FREEDOM, class_weight="balanced", max_iter=1000),
+        "logistic": LogisticRegression(C=INVERSE_PENALTY, class_weight="balanced", max_iter=1000),
         "mlp": MLPClassifier([HIDDEN_UNITS], alpha=DECAY, max_iter=1000, random_state=0),
     }
     model = models[kind].fit(rows, labels)

@@ -23,7 +23,7 @@ REMEMBERED = 64  # scenes: two minutes' worth, and cheap to compare with each sa
 EARLY = 0.5 / GLANCE_RATE  # seconds, so that a sample that is all but due isn't a glance late
 
 
-class Sample(NamedTuple):
+class SampledFrame(NamedTuple):
     time: float
     cut: bool
     picture: int  # pictures are numbered as they are first chosen; a repeat has an old number
@@ -46,14 +46,14 @@ class Sampler:
         self._after_cut = False
         self._last_sampled: Array = np.zeros(0)
         self._glances: list[tuple[float, Array]] = []  # since the last sample
-        self._course = array("d")
+        self._positions = array("d")
         self._samples = 0
 
-    def course(self) -> Array:
+    def positions(self) -> Array:
         """Rows of a time and a place among the samples: 2.7 is most of the way from 2 to 3."""
-        return np.array(self._course).reshape(-1, 2)
+        return np.array(self._positions).reshape(-1, 2)
 
-    def push(self, time: float, picture: Picture, busy: bool = False) -> Sample | None:
+    def push(self, time: float, picture: Picture, busy: bool = False) -> SampledFrame | None:
         """While the model is `busy`, nothing is sampled, but a cut is kept in mind."""
         small = cv2.resize(picture, THUMBNAIL, interpolation=cv2.INTER_AREA)
         if self._previous is not None:
@@ -76,10 +76,10 @@ class Sampler:
         self._sampled, self._cut = time, time if cut else self._cut
         for number, known in self._known:
             if cv2.absdiff(small, known).max() <= SAME_LEVELS:
-                return Sample(time, cut, number)
+                return SampledFrame(time, cut, number)
         self._known.append((self.pictures, small))
         self.pictures += 1
-        return Sample(time, cut, self.pictures - 1)
+        return SampledFrame(time, cut, self.pictures - 1)
 
     def _place_glances(self, time: float, small: Array, cut: bool) -> None:
         """Each belongs more to the sample that it is nearer to, in look and in time."""
@@ -90,7 +90,7 @@ class Sampler:
             )
             if not cut:  # before a cut, nearness in time says nothing
                 back, on = back * (when - self._sampled), on * (time - when)
-            self._course.extend((when, self._samples - 1 + back / (back + on)))
-        self._course.extend((time, self._samples))
+            self._positions.extend((when, self._samples - 1 + back / (back + on)))
+        self._positions.extend((time, self._samples))
         self._glances.clear()
         self._samples += 1

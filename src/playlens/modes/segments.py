@@ -13,16 +13,16 @@ SHORTEST = 1.0  # seconds, for a segment and for a gap in one; less is flicker t
 STRONGEST = 3.0  # log-odds; one very sure frame must not outvote its neighbours
 
 
-def curves(course: Array, margins: Array, cuts: Array, start: float, end: float) -> Array:
+def curves(positions: Array, margins: Array, cuts: Array, start: float, end: float) -> Array:
     """Smooth margins every STEP from `start`: (steps, modes). Nothing blurs across a cut.
 
     Args:
-        course: Rows of a time and a place among the samples, as `Sampler.course` gives them.
+        positions: Rows of a time and a place among the samples, as `Sampler.positions` gives them.
         margins: (samples, modes).
         cuts: The times at which new shots begin.
     """
     grid = start + STEP * (np.arange(max(1, round((end - start) / STEP))) + 0.5)
-    places = course[np.maximum(np.searchsorted(course[:, 0], grid) - 1, 0), 1]
+    places = positions[np.maximum(np.searchsorted(positions[:, 0], grid) - 1, 0), 1]
     columns = margins.clip(-STRONGEST, STRONGEST).T
     lines = np.column_stack([np.interp(places, np.arange(len(own)), own) for own in columns])
     shots = [shot for shot in np.split(lines, np.searchsorted(grid, cuts)) if len(shot)]

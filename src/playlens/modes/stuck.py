@@ -15,7 +15,7 @@ FEWEST_MOVES = 4  # changes of view in a window; with fewer, the player is readi
 
 
 def stuck_stretches(pictures: Pictures, rows: Array, times: Array) -> list[tuple[float, float]]:
-    """Starts and ends. Sample n shows picture `rows[n]`, at `times[n]`."""
+    """Starts and ends. SampledFrame n shows picture `rows[n]`, at `times[n]`."""
     points = pictures.points()
     returned, moved = np.zeros((2, len(times)), bool)
     for now, oldest in enumerate(np.searchsorted(times, times - MEMORY)):

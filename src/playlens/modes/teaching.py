@@ -9,8 +9,7 @@ from pydantic import ValidationError
 
 from playlens.base.errors import PlaylensError, first_problem
 from playlens.base.types import Array, Span
-from playlens.modes.modeset import FORMAT, NONE, ModeSet, Recipe, Taught, packed
-from playlens.modes.names import split_modes
+from playlens.modes.modeset import FORMAT, NONE, HeadRecipe, ModeSet, Taught, packed, split_modes
 from playlens.modes.pictures import Pictures
 from playlens.modes.validation import CAUTIOUS
 
@@ -27,7 +26,7 @@ class PictureExample(NamedTuple):
     source: str
     stretch: Hashable
     inferred: bool = False
-    reach: float = 0.0
+    radius: float = 0.0
 
     def showing(self, pictures: Pictures, row: int, source: str) -> "PictureExample":
         """Another picture with the same label."""
@@ -70,7 +69,7 @@ def with_examples(
     texts: Sequence[tuple[str, list[str]]],
     image_model: Mapping[str, str],
 ) -> ModeSet:
-    table = mode_set.model_dump()
+    table = mode_set.model_dump(by_alias=True)
     for text, names in texts:
         for name in names or [NONE]:
             mode = table[NONE] if name == NONE else table["modes"].setdefault(name, {})
@@ -91,8 +90,8 @@ def with_examples(
         ) from error
 
 
-def with_recipe(mode_set: ModeSet, recipe: Recipe) -> ModeSet:
-    table = mode_set.model_dump()
+def with_recipe(mode_set: ModeSet, recipe: HeadRecipe) -> ModeSet:
+    table = mode_set.model_dump(by_alias=True)
     table["taught"]["details"]["recipe"] = recipe
     return ModeSet.model_validate(table)
 
@@ -111,7 +110,7 @@ def _taught_table(old: Taught | None, new: Sequence[PictureExample]) -> dict[str
         "recipe": CAUTIOUS,
         "stretches": [*(kept.stretches if kept else ()), *(numbers[e.stretch] for e in new)],
         "inferred": [*(kept.inferred if kept else ()), *(e.inferred for e in new)],
-        "reaches": [*(kept.reaches if kept else ()), *(round(e.reach, 4) for e in new)],
+        "reaches": [*(kept.radii if kept else ()), *(round(e.radius, 4) for e in new)],
         "packed_layouts": packed(
             np.array([*(kept.layouts() if kept else ()), *(e.layout for e in new)])
         ),

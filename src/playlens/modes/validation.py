@@ -1,34 +1,73 @@
-"""Holding out whole stretches, to choose a recipe and to say how well it does."""
+"""Scoring answers, and holding out whole stretches to choose a recipe and say how well it does."""
 
 from collections import Counter
+from collections.abc import Sequence
 from dataclasses import dataclass, field
 
 import numpy as np
 
 from playlens.base import progress
 from playlens.base.types import Array
-from playlens.modes.head import Head
-from playlens.modes.measures import score_answers
-from playlens.modes.modeset import NONE, Recipe, Taught
-from playlens.modes.outcomes import Outcomes
+from playlens.modes.head import Head, LabelPowerset
+from playlens.modes.modeset import NONE, HeadRecipe, Taught
 from playlens.modes.pictures import Pictures
-from playlens.modes.sentences import Sentences
+from playlens.modes.zero_shot import ZeroShot
 
 FOLDS = 5  # each fit then has four fifths of the stretches, and all five take a second or two
-CAUTIOUS = Recipe(layout=0, sentences=1)  # for labels too few to hold any out
+CAUTIOUS = HeadRecipe(layout=0, sentences=1)  # for labels too few to hold any out
 # A later one must beat the earlier by LEAD. A first-person view is best judged by its look, and a
 # game of small sprites and a large HUD by its layout. The sentences always keep a say: a few
 # labels never show all of a game's menus.
 RECIPES = (
-    Recipe(layout=2, sentences=0.5),
-    Recipe(layout=1, sentences=0.7),
-    Recipe(layout=0, sentences=0.7),
-    Recipe(layout=0, sentences=0, generalise=False),
+    HeadRecipe(layout=2, sentences=0.5),
+    HeadRecipe(layout=1, sentences=0.7),
+    HeadRecipe(layout=0, sentences=0.7),
+    HeadRecipe(layout=0, sentences=0, generalise=False),
 )
 LEAD = 1.2  # pictures' worth of macro-F1, since one is luck
 GOOD_ENOUGH = 0.9  # F1 at which a mode's share of the time is right to about a tenth
 ENOUGH_STRETCHES = 3  # so that two are left to learn from when one is held out
 CONFUSIONS, LEAST_CONFUSED = 5, 0.1  # to list; and the share of a label's pictures worth a line
+
+
+@dataclass(frozen=True)
+class ModeScore:
+    examples: int
+    precision: float
+    recall: float
+    f1: float
+    balanced_accuracy: float
+
+
+@dataclass(frozen=True)
+class Scores:
+    """Pair accuracy counts each item and mode alone; exact match needs all of an item's modes.
+
+    Macro-F1 is over the modes that the labels use.
+    """
+
+    pair_accuracy: float
+    exact_match: float
+    macro_f1: float
+    modes: dict[str, ModeScore]
+
+
+def score_answers(truth: Array, answers: Array, modes: Sequence[str]) -> Scores:
+    """Both arrays are boolean, (items, modes)."""
+    each = {}
+    for mode, true, said in zip(modes, truth.T, answers.T, strict=True):
+        hits = int((true & said).sum())
+        recalls = [float((said[true == side] == side).mean()) for side in np.unique(true)]
+        each[mode] = ModeScore(
+            examples=int(true.sum()),
+            precision=hits / max(int(said.sum()), 1),
+            recall=hits / max(int(true.sum()), 1),
+            f1=2 * hits / max(int(true.sum() + said.sum()), 1),
+            balanced_accuracy=float(np.mean(recalls)),
+        )
+    right = truth == answers
+    used = [score.f1 for score in each.values() if score.examples] or [0.0]
+    return Scores(float(right.mean()), float(right.all(axis=1).mean()), float(np.mean(used)), each)
 
 
 @dataclass(frozen=True)
@@ -49,10 +88,10 @@ class HeldOut:
     advice: list[str] = field(default_factory=list)
 
 
-def validate(taught: Taught, sentences: Sentences) -> tuple[Recipe, HeldOut]:
+def validate(taught: Taught, zero_shot: ZeroShot) -> tuple[HeadRecipe, HeldOut]:
     """Corrections take no part, and inferred or migrated labels teach but are not scored."""
-    details, classes = taught.details, sentences.classes
-    outcomes, general = Outcomes(classes, taught.labels), np.array(details.reaches) == 0
+    details, classes = taught.details, zero_shot.classes
+    outcomes, general = LabelPowerset(classes, taught.labels), np.array(details.radii) == 0
     examples = Pictures(taught.vectors(), details.layouts())[general]
     targets = outcomes.numbers(taught.labels)[general]
     stretches, truth = np.array(details.stretches)[general], outcomes.members[targets]
@@ -68,12 +107,12 @@ def validate(taught: Taught, sentences: Sentences) -> tuple[Recipe, HeldOut]:
         return {name: round(score.f1, 3) for name, score in each.items() if score.examples}
 
     recipes = [own for own in RECIPES if not (own.layout and taught.vector_only.any())]
-    answers = _held_out_answers(examples, targets, stretches, outcomes, sentences, recipes)
+    answers = _held_out_answers(examples, targets, stretches, outcomes, zero_shot, recipes)
     means = [np.mean(list(f1(own).values())) for own in answers]
     best = 0
     for index, mean in enumerate(means):
         best = index if mean > means[best] + LEAD / scored.sum() else best
-    untaught = np.eye(len(classes), dtype=bool)[sentences.scores(examples.vectors).argmax(axis=1)]
+    untaught = np.eye(len(classes), dtype=bool)[zero_shot.scores(examples.vectors).argmax(axis=1)]
     scores, confusions = (
         f1(answers[best]),
         _confusions(truth[scored], answers[best][scored], classes),
@@ -86,18 +125,18 @@ def _held_out_answers(
     examples: Pictures,
     targets: Array,
     stretches: Array,
-    outcomes: Outcomes,
-    sentences: Sentences,
-    recipes: list[Recipe],
+    outcomes: LabelPowerset,
+    zero_shot: ZeroShot,
+    recipes: list[HeadRecipe],
 ) -> Array:
     """(recipes, examples, classes)."""
     # Dealt like cards, one outcome after another, so that no fold has all the stretches of one.
     _, firsts, owners = np.unique(stretches, return_index=True, return_inverse=True)
     folds = (np.argsort(np.argsort(targets[firsts], kind="stable")) % FOLDS)[owners]
-    answers = np.zeros((len(recipes), len(examples), len(sentences.classes)), bool)
+    answers = np.zeros((len(recipes), len(examples), len(zero_shot.classes)), bool)
     for fold in progress.track(np.unique(folds).tolist(), "Checking on held-out stretches"):
         rest, held = folds != fold, folds == fold
-        head = Head(examples[rest], targets[rest], stretches[rest], outcomes, sentences)
+        head = Head(examples[rest], targets[rest], stretches[rest], outcomes, zero_shot)
         for own, recipe in zip(answers, recipes, strict=True):
             own[held] = outcomes.members[head.chances(examples[held], recipe).argmax(axis=1)]
     return answers
@@ -121,11 +160,13 @@ def _advice(
     for name, count in sorted(stretches.items(), key=lambda own: f1.get(own[0], 1)):
         if name in advised:
             continue
-        rivals = [a if b == name else b for a, b, _ in confusions if name in (a, b)]
+        confused = [a if b == name else b for a, b, _ in confusions if name in (a, b)]
         if f1.get(name, 1) < GOOD_ENOUGH:
-            beside = f", and of {rivals[0]} in the same places" if rivals else " in other places"
+            beside = (
+                f", and of {confused[0]} in the same places" if confused else " in other places"
+            )
             advice.append(f"more stretches of {name}{beside}")
-            advised.update(rivals[:1])
+            advised.update(confused[:1])
         elif count < ENOUGH_STRETCHES:
             advice.append(f"another stretch of {name}, which has only {count}")
     if stretches and NONE not in stretches:

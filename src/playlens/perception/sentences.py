@@ -1,4 +1,4 @@
-"""A sentence-transformers model, in the place of the paper's skip-thought vectors."""
+"""A sentence-transformers model in the place of the paper's skip-thought, and fine-tuning it."""
 
 from collections.abc import Sequence
 from functools import cache, cached_property
@@ -19,6 +19,13 @@ from playlens.perception.model_files import explained, require_tokenizer
 BATCH = 32  # texts; sentence-transformers' own default
 PARTS = "modules.json", "sentence_bert_config.json", "tokenizer_config.json"
 
+TUNING_BATCH = 32  # pairs, so that each has 31 wrong answers
+LEARNING_RATE = 2e-5  # the usual one for fine-tuning a BERT-sized encoder
+SHARPNESS = 20  # logits for a cosine of 1, as in sentence-transformers' ranking loss
+MAX_TOKENS = 96  # a long sentence; training memory grows with it
+
+Pair = tuple[str, str]
+
 
 def load_sentence_model(name: str) -> Any:
     load_torch("modes of text")
@@ -31,7 +38,7 @@ def load_sentence_model(name: str) -> Any:
     )
 
 
-class Sentences:
+class SentenceEncoder:
     def __init__(self, name: str) -> None:
         self.name = name
         weights = fingerprint(name)
@@ -78,11 +85,52 @@ class Sentences:
 
 
 @cache
-def _shared(name: str, weights: str) -> Sentences:
-    return Sentences(name)
+def _shared(name: str, weights: str) -> SentenceEncoder:
+    return SentenceEncoder(name)
 
 
-def text_encoder(name: str) -> Sentences:
+def text_encoder(name: str) -> SentenceEncoder:
     """One for each process, unless `adapt` has since rewritten the folder."""
     require_torch("modes of text")
     return _shared(name, fingerprint(name))
+
+
+def neighbour_accuracy(model: Any, pairs: Sequence[Pair]) -> float:
+    """How often a sentence's true follower is the nearest of all the followers."""
+    firsts, seconds = zip(*pairs, strict=True)
+    asked, offered = (
+        model.encode(list(side), normalize_embeddings=True, show_progress_bar=False)
+        for side in (firsts, seconds)
+    )
+    # A follower is often the next pair's first sentence, and must not find itself.
+    similarity = np.where(np.equal.outer(firsts, seconds), -1, asked @ offered.T)
+    return float(np.mean(np.array(seconds)[similarity.argmax(axis=1)] == seconds))
+
+
+def fine_tune(model: Any, pairs: Sequence[Pair], steps: int, seed: int) -> None:
+    """Skip-thought's idea on a modern encoder: a sentence should pick out the one that follows it.
+
+    The other followers in a batch are the wrong answers.
+    """
+    import torch
+    from torch.nn import functional
+
+    def embed(texts: Sequence[str]) -> Any:
+        tokens = model.tokenizer(
+            list(texts), padding=True, truncation=True, max_length=MAX_TOKENS, return_tensors="pt"
+        )
+        return functional.normalize(model(dict(tokens.to(model.device)))["sentence_embedding"])
+
+    rng = np.random.default_rng(seed)
+    optimiser = torch.optim.AdamW(model.parameters(), LEARNING_RATE)
+    with torch.random.fork_rng(devices=[]):
+        torch.manual_seed(seed)
+        model.train()
+        for _ in progress.track(range(steps), "Adapting the encoder"):
+            batch = [pairs[index] for index in rng.permutation(len(pairs))[:TUNING_BATCH]]
+            firsts, seconds = map(embed, zip(*batch, strict=True))
+            answers = torch.arange(len(batch), device=model.device)
+            optimiser.zero_grad()
+            functional.cross_entropy(SHARPNESS * firsts @ seconds.T, answers).backward()
+            optimiser.step()
+    model.eval()

@@ -45,9 +45,7 @@ class Siglip:
             weights, config = Weights(picture_files(self.name)), self._configs["vision"]
             if on_cpu:
                 return towers.vision(weights, config, exact)
-            from playlens.perception import gpu_tower
-
-            return gpu_tower.vision(weights, config)
+            return towers.gpu_vision(weights, config)
 
     def encode_pictures(
         self, pictures: Sequence[Picture], remember: bool = False, exact: bool = False

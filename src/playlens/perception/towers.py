@@ -1,4 +1,4 @@
-"""SigLIP's two networks for the CPU, as graphs that are made straight from their weights.
+"""SigLIP's two networks. For the CPU they are graphs that are made straight from their weights.
 
 They are not exported, because an export loses either speed or accuracy (`benchmarks.runtimes`). In
 floats it takes 1.7 times as long as `integer_linear`'s graph. Through the runtime's own quantiser
@@ -13,6 +13,7 @@ from typing import Any
 
 import numpy as np
 
+from playlens.base import devices
 from playlens.base.threads import cores, in_parallel
 from playlens.base.types import Array
 from playlens.perception.graphs import MICROSOFT, Graph, Value
@@ -120,3 +121,26 @@ def text(weights: Weights, config: Mapping[str, Any]) -> Tower:
     last = parts.norm(tokens.Slice([-1], [len(places)], [1]), "final_layer_norm")
     network = parts.linear(last, "head").Flatten().compiled(cores())
     return lambda rows: network(weights.rows("text_model.embeddings.token_embedding.weight", rows))
+
+
+def gpu_vision(weights: Weights, config: Mapping[str, Any]) -> Tower:
+    """On a GPU, as transformers runs it."""
+    import torch
+    from transformers import SiglipVisionConfig, SiglipVisionModel
+
+    network = SiglipVisionModel(SiglipVisionConfig(**config))
+    # Whether its own names start so depends on the version of transformers.
+    names = {
+        name: f"vision_model.{name.removeprefix('vision_model.')}" for name in network.state_dict()
+    }
+    network.load_state_dict({name: torch.tensor(weights[own]) for name, own in names.items()})
+    with devices.turn():
+        network.to(devices.device(), devices.precision()).eval()
+
+    @torch.inference_mode()
+    def run(pictures: Array) -> Array:
+        with devices.turn():
+            pixels = torch.from_numpy(pictures).to(devices.device()).permute(0, 3, 1, 2) / 127.5 - 1
+            return network(pixels.to(devices.precision())).pooler_output.float().cpu().numpy()
+
+    return run

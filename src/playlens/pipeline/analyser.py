@@ -31,10 +31,17 @@ from playlens.modes import segments
 from playlens.modes.modeset import Taught, load_modes
 from playlens.pipeline import conclusions
 from playlens.pipeline.baseline import Counterpart, Replay, baseline_settings, replaying
-from playlens.pipeline.cascade import Cascade, can_estimate
 from playlens.pipeline.core import Coverage, StageSpec
-from playlens.pipeline.interpreter import Interpreter
-from playlens.pipeline.mode_stage import ModeStage, Timing, join_modes, play_area_of, stuck_in
+from playlens.pipeline.mode_model import ModeModel
+from playlens.pipeline.mode_stage import (
+    Cascade,
+    ModeStage,
+    Timing,
+    can_estimate,
+    join_modes,
+    play_area_of,
+    stuck_in,
+)
 from playlens.pipeline.parts import Part, joined, parts_of
 from playlens.pipeline.plan import Plan
 from playlens.pipeline.recording import read_through
@@ -83,23 +90,23 @@ class Analyser:
         self.plan, self._timing = plan, timing
         self.normal = load_normal(plan.normal) if plan.normal else None
         self.options = framing_of(self.normal, plan.reading)
-        self.interpreter = None
+        self.mode_model = None
         self.stages: dict[str, StageSpec] = {}
         if not plan.no_modes:
-            self.interpreter = Interpreter(load_modes(plan.modes), plan.method, plan.models)
-            route = self.interpreter.method.route
+            self.mode_model = ModeModel(load_modes(plan.modes), plan.method, plan.models)
+            route = self.mode_model.method.route
             usual = SLOW_ROUTE_RATES.get(route) if timing == "batched" else LIVE_SAMPLE_RATE
             rate = plan.sample_rate or usual
-            self._perception = self.interpreter.perception_settings() | {
+            self._perception = self.mode_model.perception_settings() | {
                 "sample_rate": rate or SAMPLE_RATE,
                 "fewest_samples": 0 if rate else FEWEST_SAMPLES,
             }
-            taught = can_estimate(self.interpreter) if timing == "batched" else None
-            opener = partial(self._mode_stage, self.interpreter, taught)
-            examples = self.interpreter.mode_set.taught
+            taught = can_estimate(self.mode_model) if timing == "batched" else None
+            opener = partial(self._mode_stage, self.mode_model, taught)
+            examples = self.mode_model.mode_set.taught
             by_phrases = route == "picture" and (not examples or examples.only_corrections)
             self._finds_play_area = by_phrases and not plan.whole_frames
-            asker = taught and self.interpreter.mode_set.definition()
+            asker = taught and self.mode_model.mode_set.definition()
             self.stages["modes"] = StageSpec(
                 (self._perception, asker, self._finds_play_area), opener, join=join_modes
             )
@@ -112,13 +119,13 @@ class Analyser:
             self.stages["checks"] = CHECKS
 
     def _mode_stage(
-        self, interpreter: Interpreter, taught: Taught | None, source: Source
+        self, mode_model: ModeModel, taught: Taught | None, source: Source
     ) -> ModeStage:
         enough = self._perception["fewest_samples"] / (source.expected_seconds or math.inf)
         rate = max(self._perception["sample_rate"], min(enough, DENSEST_RATE))
-        cascade = Cascade(interpreter, taught) if taught else None
+        cascade = Cascade(mode_model, taught) if taught else None
         area = play_area_of(source) if self._finds_play_area else None
-        return ModeStage(interpreter, rate, self._timing, cascade, area)
+        return ModeStage(mode_model, rate, self._timing, cascade, area)
 
     @property
     def _checked_kinds(self) -> list[str]:
@@ -129,12 +136,12 @@ class Analyser:
         """Enough to repeat the run, and to tell whether to. Live input has no path."""
         settings: dict[str, Any] = {"playlens": VERSION, "code": cache.code_digest()}
         settings["reading"] = asdict(self.options)
-        subtitles = find_subtitles(path) if path and self.interpreter else None
+        subtitles = find_subtitles(path) if path and self.mode_model else None
         for name, file in (("input", path), ("subtitles", subtitles)):
             if file:
                 settings[name] = {"path": str(file.resolve()), "sha256": content_digest(file)}
-        if self.interpreter:
-            decision = self.interpreter.decision_settings(with_text=subtitles is not None)
+        if self.mode_model:
+            decision = self.mode_model.decision_settings(with_text=subtitles is not None)
             timing = {
                 "threshold": 0.5,
                 "smoothing": segments.SMOOTHING,
@@ -167,7 +174,7 @@ class Analyser:
         """Analyse a file, with any `extra` stages in the same pass."""
         subtitles = settings.get("subtitles")
         cues = read_subtitles(Path(subtitles["path"])) if subtitles else []
-        if self.interpreter and self.interpreter.method.route == "supplied" and not cues:
+        if self.mode_model and self.mode_model.method.route == "supplied" and not cues:
             raise PlaylensError(f"{path}: has no captions; put {path.stem}.srt or .vtt beside it")
         fit = (
             register(path, self.options, self.normal) if self.normal else Registration(self.options)
@@ -228,8 +235,8 @@ class Analyser:
     ) -> Analysis:
         start, end = self.options.start, coverage.duration
         modes, anomalies, detection, gaps, notes = [], None, None, list(coverage.damage), []
-        if self.interpreter and "modes" in arrays:
-            modes = conclusions.mode_spans(self.interpreter, arrays["modes"], cues, start, end)
+        if self.mode_model and "modes" in arrays:
+            modes = conclusions.mode_spans(self.mode_model, arrays["modes"], cues, start, end)
         if self.plan.finds_anomalies:
             seen = episodes.from_arrays(arrays["checks"]) if "checks" in arrays else []
             findings, detection = self.find(arrays.get("signals", {}), seen, replay)

@@ -8,8 +8,8 @@ from playlens.base.types import Region, Span
 from playlens.modes import segments
 from playlens.modes.decider import fuse
 from playlens.pipeline.core import Coverage
-from playlens.pipeline.interpreter import Interpreter
-from playlens.pipeline.mode_stage import percepts_of
+from playlens.pipeline.mode_model import ModeModel
+from playlens.pipeline.mode_stage import encodings_of
 from playlens.results.identity import anomaly_id
 from playlens.results.result import Anomaly, ModeSpan
 
@@ -19,18 +19,18 @@ FEWEST_FRAMES, FEWEST_SECONDS = 10, 0.5  # less can't show even the shortest fau
 
 
 def mode_spans(
-    interpreter: Interpreter, seen: Arrays, cues: Sequence[Span], start: float, end: float
+    mode_model: ModeModel, seen: Arrays, cues: Sequence[Span], start: float, end: float
 ) -> list[ModeSpan]:
-    margins = interpreter.margins(percepts_of(seen))
+    margins = mode_model.margins(encodings_of(seen))
     curves = segments.curves(
-        seen["course"], margins[seen["rows"]], seen["times"][seen["cuts"]], start, end
+        seen["positions"], margins[seen["rows"]], seen["times"][seen["cuts"]], start, end
     )
-    for cue, said in zip(cues, interpreter.text_margins([cue.label for cue in cues]), strict=True):
+    for cue, said in zip(cues, mode_model.text_margins([cue.label for cue in cues]), strict=True):
         during = slice(*(max(0, round((time - start) / segments.STEP)) for time in cue[:2]))
         curves[during] = (
-            said if interpreter.method.route == "supplied" else fuse(curves[during], said)
+            said if mode_model.method.route == "supplied" else fuse(curves[during], said)
         )
-    names = interpreter.modes
+    names = mode_model.modes
     return [
         ModeSpan(mode=names[mode], start=round(first, 3), end=round(last, 3), score=round(score, 3))
         for mode, first, last, score in segments.segments(curves, start, end)

@@ -60,22 +60,22 @@ class LivePipeline:
         return self._analyser.conclude(source, settings, *self.pipeline.finish(damage))
 
     def _mode_changes(self) -> list[Update]:
-        stage, interpreter = self.pipeline.stages.get("modes"), self._analyser.interpreter
-        if not (interpreter and isinstance(stage, ModeStage)):
+        stage, mode_model = self.pipeline.stages.get("modes"), self._analyser.mode_model
+        if not (mode_model and isinstance(stage, ModeStage)):
             return []
         updates = []
         for sample in stage.samples[self._samples_followed :]:
-            if sample.picture >= len(stage.percepts):
+            if sample.picture >= len(stage.encodings):
                 break
             self._samples_followed += 1
-            [margins] = interpreter.margins([stage.percepts[sample.picture]])
+            [margins] = mode_model.margins([stage.encodings[sample.picture]])
             margins = margins.clip(-STRONGEST, STRONGEST)
             earlier = margins if sample.cut or self._running is None else self._running
             self._running = PERSISTENCE * earlier + (1 - PERSISTENCE) * margins
-            pairs = zip(interpreter.modes, self._running, strict=True)
+            pairs = zip(mode_model.modes, self._running, strict=True)
             if (modes := [name for name, margin in pairs if margin > 0]) != self.modes:
                 self.modes, time = modes, round(sample.time, 3)
-                updates.append(Update("modes", time, modes, interpreter.actions(modes)))
+                updates.append(Update("modes", time, modes, mode_model.actions(modes)))
         return updates
 
     def _alarms(self) -> list[Update]:

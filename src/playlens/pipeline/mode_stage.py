@@ -3,27 +3,33 @@
 from collections import deque
 from collections.abc import Sequence
 from concurrent.futures import Future, ThreadPoolExecutor
+from dataclasses import replace
 from typing import Literal
 
 import numpy as np
 
 from playlens.base.arrays import Arrays, pack_json, unpack_json
+from playlens.base.threads import in_parallel
 from playlens.base.types import SMALL_PIXELS, Picture
 from playlens.footage.frames import Frame, Source
 from playlens.footage.reader import Reader
+from playlens.modes.estimator import VectorEstimator
+from playlens.modes.modeset import Taught
 from playlens.modes.pictures import Pictures
 from playlens.modes.play_area import PlayArea, find_play_area
-from playlens.modes.sampling import Sample, Sampler
+from playlens.modes.sampling import SampledFrame, Sampler
 from playlens.modes.stuck import stuck_stretches
-from playlens.pipeline.cascade import Cascade
-from playlens.pipeline.interpreter import Interpreter, Percept
+from playlens.pipeline.mode_model import Encoding, ModeModel, cheap_encoding
 from playlens.results.result import Stretch
+
+SPOT_CHECK = 16  # every so many pictures, one is asked about regardless
+FEWEST_EXAMPLES = 30  # with fewer, it would be sure of too much
 
 BATCH = 8  # pictures
 FIRST_BATCHES = (2, 4, 8)  # these end early, so that the model starts early
 PLAY_AREA_SAMPLES = 20
 BATCHES_AHEAD = 2  # with two at work, no core waits for the end of one
-# The arrays with a row for each picture, and their fields of a percept.
+# The arrays with a row for each picture, and their fields of an encoding.
 PICTURED = {
     "vectors": "vector",
     "layouts": "layout",
@@ -36,6 +42,52 @@ PICTURED = {
 Timing = Literal["batched", "at once", "background"]
 
 
+def can_estimate(mode_model: ModeModel) -> Taught | None:
+    """The taught pictures, if they are enough to estimate from."""
+    taught, method = mode_model.mode_set.taught, mode_model.method
+    if not taught or taught.vector_only.any() or (method.route, method.rule) != ("picture", "soft"):
+        return None
+    enough = taught.details.radii.count(0) >= FEWEST_EXAMPLES
+    return taught if enough and taught.details.recipe.generalise else None
+
+
+class Cascade:
+    """In a taught game, the image model is asked only where a small network is in doubt.
+
+    It follows one recording, a batch at a time and in order.
+    """
+
+    def __init__(self, mode_model: ModeModel, taught: Taught) -> None:
+        self._mode_model, self._seen = mode_model, 0
+        corrections = np.array(taught.details.radii) > 0
+        self._estimator = VectorEstimator(taught.details.sketches(), taught.vectors(), corrections)
+
+    def encode(self, pictures: Sequence[Picture], after_cuts: Sequence[bool]) -> list[Encoding]:
+        encodings = list(in_parallel(cheap_encoding, pictures))
+        sketches = np.array([encoding.sketch for encoding in encodings])
+        due = (self._seen + np.arange(len(pictures))) % SPOT_CHECK == 0
+        self._seen += len(pictures)
+
+        def ask(rows: list[int]) -> None:
+            if rows:
+                vectors = self._mode_model.vectors([pictures[row] for row in rows], remember=True)
+                self._estimator.learn(sketches[rows], vectors)
+                for row, vector in zip(rows, vectors, strict=True):
+                    encodings[row] = replace(encodings[row], vector=vector, estimated=False)
+
+        # These first, since they teach it the screens and places of the rest.
+        unknown = np.isinf(self._estimator.margins_needed(sketches))
+        ask(np.flatnonzero(due | (unknown & after_cuts)).tolist())
+        if rest := [row for row, encoding in enumerate(encodings) if encoding.vector is None]:
+            estimates = self._estimator.estimate(sketches[rest]).astype(np.float16)
+            for row, vector in zip(rest, estimates, strict=True):
+                encodings[row] = replace(encodings[row], vector=vector, estimated=True)
+            margins = self._mode_model.margins([encodings[row] for row in rest])
+            sure = np.abs(margins).min(axis=1) > self._estimator.margins_needed(sketches[rest])
+            ask(np.compress(~sure, rest).tolist())
+        return encodings
+
+
 def play_area_of(source: Source) -> PlayArea | None:
     if not isinstance(source, Reader) or source.options.crop:
         return None
@@ -45,24 +97,24 @@ def play_area_of(source: Source) -> PlayArea | None:
 class ModeStage:
     def __init__(
         self,
-        interpreter: Interpreter,
+        mode_model: ModeModel,
         rate: float,
         timing: Timing,
         cascade: Cascade | None,
         area: PlayArea | None,
     ) -> None:
-        self.samples: list[Sample] = []
-        self.percepts: list[Percept] = []  # of the samples' pictures, as far as they are answered
-        self._interpreter, self._timing = interpreter, timing
+        self.samples: list[SampledFrame] = []
+        self.encodings: list[Encoding] = []  # of the samples' pictures, as far as they are answered
+        self._mode_model, self._timing = mode_model, timing
         self._sampler = Sampler(rate)
         self._waiting: list[tuple[Picture, bool]] = []  # and whether it follows a cut
         self._cascade, self._area = cascade, area
         self._threads = ThreadPoolExecutor(1 if cascade else BATCHES_AHEAD)
-        self._asked: deque[Future[list[Percept]]] = deque()
+        self._asked: deque[Future[list[Encoding]]] = deque()
 
     def push(self, frame: Frame) -> None:
         while self._asked and self._asked[0].done():
-            self.percepts += self._asked.popleft().result()
+            self.encodings += self._asked.popleft().result()
         # So that the modes are the same whether or not the reader is sparse.
         if (frame.optional and self.samples) or not self._sampler.wants(frame.time):
             return
@@ -70,40 +122,45 @@ class ModeStage:
         if sample := self._sampler.push(frame.time, frame.picture(SMALL_PIXELS), busy):
             self.samples.append(sample)
             if sample.picture == known:
-                picture = frame.picture(self._interpreter.pixels)
+                picture = frame.picture(self._mode_model.pixels)
                 self._waiting.append(
                     (self._area.of(picture) if self._area else picture, sample.cut)
                 )
             full = len(self._waiting) == BATCH or self._sampler.pictures in FIRST_BATCHES
             if full or self._timing != "batched":
-                self._perceive(BATCHES_AHEAD)
+                self._encode(BATCHES_AHEAD)
 
-    def _perceive(self, ahead: int) -> None:
+    def _encode(self, ahead: int) -> None:
         batch, self._waiting = self._waiting, []
         # Other routes take seconds a frame, and a thread with a batch would hold up Ctrl-C.
-        quick = self._timing == "batched" and self._interpreter.method.route == "picture"
+        quick = self._timing == "batched" and self._mode_model.method.route == "picture"
         if batch and (quick or self._timing == "background"):
             self._asked.append(self._threads.submit(self._answer, batch))
         elif batch:
-            self.percepts += self._answer(batch)
+            self.encodings += self._answer(batch)
         while len(self._asked) > ahead:
-            self.percepts += self._asked.popleft().result()
+            self.encodings += self._asked.popleft().result()
 
-    def _answer(self, batch: list[tuple[Picture, bool]]) -> list[Percept]:
+    def _answer(self, batch: list[tuple[Picture, bool]]) -> list[Encoding]:
         pictures, after_cuts = zip(*batch, strict=True)
         if self._cascade:
-            return self._cascade.perceive(pictures, after_cuts)
+            return self._cascade.encode(pictures, after_cuts)
         # A cascade may later ask about the same pictures.
-        return self._interpreter.perceive(pictures, remember=self._timing == "batched")
+        return self._mode_model.encode(pictures, remember=self._timing == "batched")
 
     def finish(self) -> Arrays:
-        self._perceive(0)
+        self._encode(0)
         times, cuts, rows = map(np.array, zip(*self.samples, strict=True))
-        arrays = {"times": times, "cuts": cuts, "rows": rows, "course": self._sampler.course()}
-        if self.percepts[0].vector is not None:
+        arrays = {
+            "times": times,
+            "cuts": cuts,
+            "rows": rows,
+            "positions": self._sampler.positions(),
+        }
+        if self.encodings[0].vector is not None:
             for name, field in PICTURED.items():
-                arrays[name] = np.array([getattr(percept, field) for percept in self.percepts])
-        return arrays | {"texts": pack_json([percept.read for percept in self.percepts])}
+                arrays[name] = np.array([getattr(encoding, field) for encoding in self.encodings])
+        return arrays | {"texts": pack_json([encoding.read for encoding in self.encodings])}
 
 
 def join_modes(parts: Sequence[Arrays], *_: Sequence[float]) -> Arrays:
@@ -112,7 +169,7 @@ def join_modes(parts: Sequence[Arrays], *_: Sequence[float]) -> Arrays:
     for own in parts:
         samples = sum(len(earlier["times"]) for earlier in shifted)
         shifted.append(
-            own | {"rows": own["rows"] + len(texts), "course": own["course"] + (0, samples)}
+            own | {"rows": own["rows"] + len(texts), "positions": own["positions"] + (0, samples)}
         )
         texts += unpack_json(own["texts"])
     whole = {name: np.concatenate([own[name] for own in shifted]) for name in parts[0]}
@@ -131,10 +188,10 @@ def stuck_in(seen: Arrays) -> list[Stretch]:
     ]
 
 
-def percepts_of(seen: Arrays) -> list[Percept]:
+def encodings_of(seen: Arrays) -> list[Encoding]:
     """From a `ModeStage`'s arrays."""
     stored = {field: seen[name] for name, field in PICTURED.items() if name in seen}
     return [
-        Percept(read=text, **{field: rows[number] for field, rows in stored.items()})
+        Encoding(read=text, **{field: rows[number] for field, rows in stored.items()})
         for number, text in enumerate(unpack_json(seen["texts"]))
     ]

@@ -13,10 +13,14 @@ from playlens.base.types import PathLike, Paths, as_paths
 from playlens.footage.discovery import files_in
 from playlens.labels.subtitles import read_subtitles
 from playlens.labels.tables import TABLE_SUFFIXES, read_table
-from playlens.perception import adaptation
 from playlens.perception.loading import Models
-from playlens.perception.sentences import load_sentence_model
-from playlens.pipeline.interpreter import split_sentences
+from playlens.perception.sentences import (
+    TUNING_BATCH,
+    fine_tune,
+    load_sentence_model,
+    neighbour_accuracy,
+)
+from playlens.pipeline.mode_model import split_sentences
 from playlens.tasks.evaluate import evaluate
 
 LEAST_PAIRS = 40
@@ -82,10 +86,10 @@ def adapt(
     held = min(MAX_HELD_OUT, len(pairs) // 5)
     training, held_out = pairs[: -held - 1], pairs[-held:]
     model = load_sentence_model(models.text)
-    before = adaptation.neighbour_accuracy(model, held_out)
-    one_pass = min(MAX_STEPS, math.ceil(len(training) / adaptation.BATCH))
-    adaptation.fine_tune(model, training, steps or one_pass, seed)
-    after = adaptation.neighbour_accuracy(model, held_out)
+    before = neighbour_accuracy(model, held_out)
+    one_pass = min(MAX_STEPS, math.ceil(len(training) / TUNING_BATCH))
+    fine_tune(model, training, steps or one_pass, seed)
+    after = neighbour_accuracy(model, held_out)
     with staged(output, last="modules.json") as stage:
         model.save(str(stage), create_model_card=False)
     scores = None if f1_before is None else (f1_before, macro_f1(str(output)))

@@ -11,7 +11,7 @@ from playlens.labels.labelled import Item, read_items
 from playlens.modes.methods import DEFAULT_METHOD
 from playlens.modes.modeset import load_modes
 from playlens.perception.loading import Models
-from playlens.pipeline.interpreter import MAX_TEXT_LENGTH, Answer, Interpreter, Percept
+from playlens.pipeline.mode_model import MAX_TEXT_LENGTH, Answer, Encoding, ModeModel
 
 BATCH = 8
 
@@ -37,22 +37,22 @@ def classify(
     paths, texts = as_paths(inputs), [text] if isinstance(text, str) else list(text)
     if not paths and not texts:
         raise PlaylensError("nothing to classify; give images, text files or --text")
-    interpreter = Interpreter(load_modes(modes), method, models)
+    mode_model = ModeModel(load_modes(modes), method, models)
     items: list[Item] = []
     failures: list[str] = []
     for path in paths:
         with collecting(failures):
             items += read_items(path)
-    items, percepts = perceive_items(interpreter, items + [Item(t, t) for t in texts], failures)
-    return Classified(interpreter.answers(percepts, [item.source for item in items]), failures)
+    items, encodings = encode_items(mode_model, items + [Item(t, t) for t in texts], failures)
+    return Classified(mode_model.answers(encodings, [item.source for item in items]), failures)
 
 
-def perceive_items(
-    interpreter: Interpreter, items: Sequence[Item], failures: list[str]
-) -> tuple[list[Item], list[Percept]]:
+def encode_items(
+    mode_model: ModeModel, items: Sequence[Item], failures: list[str]
+) -> tuple[list[Item], list[Encoding]]:
     """The items that could be read, and what the models made of each."""
-    supplied = interpreter.method.route == "supplied"
-    percepts: dict[int, Percept] = {}
+    supplied = mode_model.method.route == "supplied"
+    encodings: dict[int, Encoding] = {}
     images = []
     for index, item in enumerate(items):
         if len(item.text) > MAX_TEXT_LENGTH:
@@ -66,15 +66,15 @@ def perceive_items(
                 f"{item.image}: has no caption; put it in {item.image.stem}.txt beside it"
             )
         else:
-            percepts[index] = Percept(given=item.text)
+            encodings[index] = Encoding(given=item.text)
     batches = [images[first : first + BATCH] for first in range(0, len(images), BATCH)]
     for batch in progress.track(batches, "Looking at images"):
         pictures: dict[int, Picture] = {}
         for index, path in batch:
             with collecting(failures):
-                pictures[index] = shrink(read_image(path), interpreter.pixels)
+                pictures[index] = shrink(read_image(path), mode_model.pixels)
         if pictures:
             # A still has no neighbours in time to even out the integers' rounding.
-            seen = interpreter.perceive(list(pictures.values()), remember=True, exact=True)
-            percepts |= zip(pictures, seen, strict=True)
-    return [items[i] for i in sorted(percepts)], [percepts[i] for i in sorted(percepts)]
+            seen = mode_model.encode(list(pictures.values()), remember=True, exact=True)
+            encodings |= zip(pictures, seen, strict=True)
+    return [items[i] for i in sorted(encodings)], [encodings[i] for i in sorted(encodings)]

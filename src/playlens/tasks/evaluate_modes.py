@@ -8,18 +8,17 @@ import numpy as np
 from playlens.base.errors import PlaylensError, collecting
 from playlens.base.times import clock
 from playlens.base.types import Array, Paths
-from playlens.labels.labelled import LabelledVideo
+from playlens.labels.timelines import LabelledVideo
 from playlens.modes import rules
-from playlens.modes.measures import Scores, score_answers
-from playlens.modes.modeset import load_modes
-from playlens.modes.names import split_modes
+from playlens.modes.modeset import load_modes, split_modes
 from playlens.modes.segments import STEP, probability
 from playlens.modes.teaching import modes_at
+from playlens.modes.validation import Scores, score_answers
 from playlens.pipeline.analyser import Analyser
-from playlens.pipeline.interpreter import Interpreter, Percept
-from playlens.pipeline.mode_stage import percepts_of
+from playlens.pipeline.mode_model import Encoding, ModeModel
+from playlens.pipeline.mode_stage import encodings_of
 from playlens.pipeline.plan import Plan
-from playlens.tasks.classify import perceive_items
+from playlens.tasks.classify import encode_items
 from playlens.tasks.examples import reading_for
 from playlens.tasks.teach import gather_labelled
 
@@ -50,20 +49,20 @@ class ModeEvaluation:
 @dataclass(frozen=True)
 class _Case:
     source: str
-    percept: Percept
+    encoding: Encoding
     labelled: list[str]
     scores: Array  # for each mode; it holds above 0.5
 
 
 def evaluate_modes(labelled: Paths, plan: Plan) -> ModeEvaluation:
-    interpreter = Interpreter(load_modes(plan.modes), plan.method, plan.models)
-    names, failures = interpreter.modes, list[str]()
-    data = gather_labelled(labelled, interpreter.mode_set, plan.reading.fps, failures)
-    items, percepts = perceive_items(interpreter, data.items, failures)
+    mode_model = ModeModel(load_modes(plan.modes), plan.method, plan.models)
+    names, failures = mode_model.modes, list[str]()
+    data = gather_labelled(labelled, mode_model.mode_set, plan.reading.fps, failures)
+    items, encodings = encode_items(mode_model, data.items, failures)
     cases = [
-        _Case(item.source, percept, split_modes(item.modes), scores)
-        for item, percept, scores in zip(
-            items, percepts, probability(interpreter.margins(percepts)), strict=True
+        _Case(item.source, encoding, split_modes(item.modes), scores)
+        for item, encoding, scores in zip(
+            items, encodings, probability(mode_model.margins(encodings)), strict=True
         )
     ]
     if data.videos:  # texts alone must not fetch the image model
@@ -81,7 +80,7 @@ def evaluate_modes(labelled: Paths, plan: Plan) -> ModeEvaluation:
     truth = np.array([[name in case.labelled for name in names] for case in cases])
     scores = np.array([case.scores for case in cases])
     baselines = {
-        "keywords": _keyword_margins(interpreter, [case.percept for case in cases]) > 0,
+        "keywords": _keyword_margins(mode_model, [case.encoding for case in cases]) > 0,
         "constant": np.tile(rules.constant(names) > 0, (len(cases), 1)),
     }
     mistakes: dict[object, Mistake] = {}
@@ -89,13 +88,13 @@ def evaluate_modes(labelled: Paths, plan: Plan) -> ModeEvaluation:
         case, said = cases[index], scores[index] > 0.5
         if len(mistakes) < MISTAKES and (said != truth[index]).any():
             answered = [name for name, holds in zip(names, said, strict=True) if holds]
-            text = case.percept.given or case.percept.read
-            # The moments around one sampled frame share its percept, and are one mistake.
+            text = case.encoding.given or case.encoding.read
+            # The moments around one sampled frame share its encoding, and are one mistake.
             mistakes.setdefault(
-                id(case.percept), Mistake(case.source, text, case.labelled, answered)
+                id(case.encoding), Mistake(case.source, text, case.labelled, answered)
             )
     return ModeEvaluation(
-        str(interpreter.method),
+        str(mode_model.method),
         len(cases),
         score_answers(truth, scores > 0.5, names),
         {name: score_answers(truth, answers, names) for name, answers in baselines.items()},
@@ -114,19 +113,19 @@ def _video_cases(video: LabelledVideo, analyser: Analyser, warnings: list[str]) 
     for span in result.modes:
         during = (times >= span.start) & (times < span.end)
         scores[during, result.mode_names.index(span.mode)] = max(span.score, 0.501)
-    percepts = percepts_of(seen)
+    encodings = encodings_of(seen)
     rows = seen["rows"][np.maximum(np.searchsorted(seen["times"], times) - 1, 0)]
     return [
-        _Case(f"{video.path} at {clock(time)}", percepts[row], labelled, own)
+        _Case(f"{video.path} at {clock(time)}", encodings[row], labelled, own)
         for time, row, own in zip(times.tolist(), rows, scores, strict=True)
         if (labelled := modes_at(video.spans, time)) is not None
     ]
 
 
-def _keyword_margins(interpreter: Interpreter, percepts: list[Percept]) -> Array:
+def _keyword_margins(mode_model: ModeModel, encodings: list[Encoding]) -> Array:
     """A picture that no route put into words is given its tags."""
-    texts = [f"{percept.read} {percept.given}".strip() for percept in percepts]
-    for index, percept in enumerate(percepts):
-        if percept.vector is not None and not texts[index]:
-            texts[index] = interpreter.tagger.tags(percept.vector[None].astype(np.float32))[0]
-    return interpreter.keyword_margins(texts)
+    texts = [encoding.text for encoding in encodings]
+    for index, encoding in enumerate(encodings):
+        if encoding.vector is not None and not texts[index]:
+            texts[index] = mode_model.tagger.tags(encoding.vector[None].astype(np.float32))[0]
+    return mode_model.keyword_margins(texts)

@@ -14,15 +14,15 @@ from playlens.footage.frames import Frame
 from playlens.footage.options import LONGEST_RECORDING, ReadOptions
 from playlens.footage.reader import Reader
 from playlens.labels.timelines import LabelledVideo
-from playlens.modes import spreading
-from playlens.modes.corrections import reach_of
+from playlens.modes import active_learning
+from playlens.modes.head import correction_radius
 from playlens.modes.pictures import Pictures
 from playlens.modes.play_area import PlayArea
 from playlens.modes.teaching import PictureExample, modes_at, spread_moments
-from playlens.pipeline.interpreter import Interpreter
+from playlens.pipeline.mode_model import ModeModel
 from playlens.pipeline.mode_stage import BATCH, play_area_of
 from playlens.pipeline.plan import Plan
-from playlens.tasks.surveys import survey
+from playlens.tasks.sampled import sample_recording
 
 FRAMES_A_MODE = 120  # a minute's worth; each costs a quarter of a second, and more add little
 MOSTLY_CORRECTED = 0.5  # of a recording; then the review is a labelling of it
@@ -45,9 +45,9 @@ def _stretch_at(video: LabelledVideo, time: float) -> Hashable:
 
 class Examples:
     def __init__(
-        self, interpreter: Interpreter, plan: Plan, warnings: list[str], failures: list[str]
+        self, mode_model: ModeModel, plan: Plan, warnings: list[str], failures: list[str]
     ) -> None:
-        self._interpreter, self._plan = interpreter, plan
+        self._mode_model, self._plan = mode_model, plan
         self._warnings, self._failures = warnings, failures
 
     def of(self, videos: Sequence[LabelledVideo]) -> list[PictureExample]:
@@ -82,9 +82,9 @@ class Examples:
         examples: list[PictureExample],
         whole_frames: bool,
     ) -> list[PictureExample]:
-        """With the very frames that the report judged, so that even a short reach mends it."""
+        """With the very frames that the report judged, so that even a short radius mends it."""
         plan = replace(self._plan, reading=as_reported)
-        seen = survey(video.path, plan, closely=False, whole_frames=whole_frames)
+        seen = sample_recording(video.path, plan, closely=False, whole_frames=whole_frames)
         stretches = {example.stretch: [example] for example in examples}
         others = []
         for time, row in zip(seen.sample_times.tolist(), seen.sample_rows, strict=True):
@@ -98,8 +98,8 @@ class Examples:
         for stretch, (_, *sampled) in stretches.items():
             own = [example for example in examples if example.stretch == stretch] + sampled
             vectors = np.array([example.vector for example in own], np.float32)
-            reach = reach_of(vectors, seen.pictures.vectors[others])
-            corrected += [example._replace(reach=reach) for example in own]
+            radius = correction_radius(vectors, seen.pictures.vectors[others])
+            corrected += [example._replace(radius=radius) for example in own]
         return corrected
 
     def _frames(
@@ -115,7 +115,7 @@ class Examples:
             while waiting and waiting[-1] < until:
                 due.append(waiting.pop())
             if due:
-                picture = frame.picture(self._interpreter.pixels)
+                picture = frame.picture(self._mode_model.pixels)
                 taken[due[-1]] = frame.time, area.of(picture) if area else picture
             if len(taken) == BATCH:
                 examples.update(self._examples(video, taken))
@@ -136,38 +136,38 @@ class Examples:
     ) -> dict[float, PictureExample]:
         """By their labelled times. Together, so that each core has a picture."""
         pictures, examples = [picture for _, picture in taken.values()], {}
-        percepts = self._interpreter.perceive(pictures, remember=True) if pictures else []
-        for (time, (shown, _)), seen in zip(taken.items(), percepts, strict=True):
+        encodings = self._mode_model.encode(pictures, remember=True) if pictures else []
+        for (time, (shown, _)), seen in zip(taken.items(), encodings, strict=True):
             source, modes = f"{video.path.name} at {clock(shown)}", modes_at(video.spans, time)
             examples[time] = seen.example(modes or [], source, _stretch_at(video, time))
         return examples
 
     def _answers(self, videos: Sequence[LabelledVideo]) -> list[PictureExample]:
         answers: list[PictureExample] = []
-        surveys, answer_clock, frame_clock = [], [], []
+        sampled, answer_clock, frame_clock = [], [], []
         for number, video in enumerate(videos):
             with collecting(self._failures):
-                seen = survey(video.path, self._plan, closely=True)
+                seen = sample_recording(video.path, self._plan, closely=True)
                 offset = 2 * number * LONGEST_RECORDING
                 own = self._moments(video)
                 answers += own.values()
                 answer_clock += [offset + time for time in own]
                 frame_clock += (offset + seen.times).tolist()
-                surveys.append(seen)
+                sampled.append(seen)
                 self._warnings += seen.warnings
         if not answers:
             return []
         _, labels = np.unique([";".join(answer.modes) for answer in answers], return_inverse=True)
-        stretches = spreading.stretches_of(labels, np.array(answer_clock)).tolist()
+        stretches = active_learning.stretches_of(labels, np.array(answer_clock)).tolist()
         answers = [a._replace(stretch=own) for a, own in zip(answers, stretches, strict=True)]
         asked = Pictures(
             np.array([answer.vector for answer in answers], np.float32),
             np.array([answer.layout for answer in answers]),
             np.array([answer.sketch for answer in answers]),
         )
-        frames = Pictures.joined([seen.pictures for seen in surveys])
-        sources = [f"{seen.path.name} at {clock(time)}" for seen in surveys for time in seen.times]
-        pairs = spreading.spread(
+        frames = Pictures.joined([seen.pictures for seen in sampled])
+        sources = [f"{seen.path.name} at {clock(time)}" for seen in sampled for time in seen.times]
+        pairs = active_learning.propagate(
             asked, labels, np.array(answer_clock), frames, np.array(frame_clock)
         )
         return answers + [
@@ -185,5 +185,5 @@ class Examples:
         for time in progress.track(times, f"Learning from {video.path.name}"):
             if reader.options.start <= time < reader.options.stop:
                 for frame in reader.between(time, time + 1e-6):
-                    taken[time] = frame.time, frame.picture(self._interpreter.pixels)
+                    taken[time] = frame.time, frame.picture(self._mode_model.pixels)
         return self._examples(video, taken)

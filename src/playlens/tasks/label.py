@@ -16,17 +16,17 @@ from playlens.base.types import PathLike, Paths
 from playlens.footage.discovery import find_recordings
 from playlens.footage.encoding import VideoWriter
 from playlens.footage.options import ReadOptions
-from playlens.labels.moments import COLUMNS, MOMENTS_FILE, is_moments
-from playlens.modes import asking
+from playlens.labels.timetables import MOMENT_COLUMNS, MOMENTS_FILE, is_moments
+from playlens.modes.active_learning import doubtful_or_new, representatives, screen_times
 from playlens.modes.modeset import load_modes
 from playlens.modes.pictures import Pictures
 from playlens.modes.sampling import GLANCE_RATE
 from playlens.perception.loading import Models
-from playlens.pipeline.interpreter import Interpreter, Percept
+from playlens.pipeline.mode_model import Encoding, ModeModel
 from playlens.pipeline.plan import Plan
 from playlens.reporting import labelling
 from playlens.reporting.labelling import Question
-from playlens.tasks.surveys import Survey, survey
+from playlens.tasks.sampled import SampledRecording, sample_recording
 
 PAGE_FILE = "label.html"
 MOST_MOMENTS = 500  # an hour's answering, and a page that a browser still opens
@@ -64,30 +64,30 @@ def label(
         raise PlaylensError(f"count is {count}; give 1 to {MOST_MOMENTS}")
     plan = Plan.of(modes=modes, reading=reading, models=models)
     page, table = Path(output) / PAGE_FILE, Path(output) / MOMENTS_FILE
-    interpreter = Interpreter(load_modes(modes), plan.method, plan.models)
+    mode_model = ModeModel(load_modes(modes), plan.method, plan.models)
     failures: list[str] = []
     paths = find_recordings(recordings, failures)
     prepare_file(page, "a labelling page", labelling.is_label_page)
     prepare_file(table, "a table of moments", is_moments)
-    interpreter.perception_settings()  # a model that is missing is said once
-    surveys = []
+    mode_model.perception_settings()  # a model that is missing is said once
+    sampled = []
     for path in progress.track(paths, "Recordings"):
         with collecting(failures):
-            surveys.append(survey(path, plan, closely=True))
-    if not surveys:
+            sampled.append(sample_recording(path, plan, closely=True))
+    if not sampled:
         raise PlaylensError("\n".join(failures) or "nothing to label; give some recordings")
     questions = []
-    for seen, time, guess in progress.track(_choose(surveys, interpreter, count), "Cutting loops"):
+    for seen, time, guess in progress.track(_choose(sampled, mode_model, count), "Cutting loops"):
         with collecting(failures):
             questions.append(_question(seen, time, guess))
-    warnings = [warning for seen in surveys for warning in seen.warnings]
-    csv = labelling.moments_csv(COLUMNS, questions)
+    warnings = [warning for seen in sampled for warning in seen.warnings]
+    csv = labelling.moments_csv(MOMENT_COLUMNS, questions)
     command = _teach_command(table, modes, plan.reading)
     with locked(page), writing(table):
         if occupied(table) and not labelling.is_unanswered(table, page):
-            table.rename(aside := unused(table, "answered"))
-            warnings.append(f"{table} held answers, which are kept as {aside}")
-        write_file(page, labelling.label_page(questions, interpreter.modes, csv, command))
+            table.rename(backup := unused(table, "answered"))
+            warnings.append(f"{table} held answers, which are kept as {backup}")
+        write_file(page, labelling.label_page(questions, mode_model.modes, csv, command))
         write_file(table, csv)
     return Labelling(page, table, len(questions), command, warnings, failures)
 
@@ -105,26 +105,26 @@ def _teach_command(table: Path, modes: PathLike | None, reading: ReadOptions) ->
 
 
 def _choose(
-    surveys: list[Survey], interpreter: Interpreter, count: int
-) -> list[tuple[Survey, float, list[str]]]:
+    sampled: list[SampledRecording], mode_model: ModeModel, count: int
+) -> list[tuple[SampledRecording, float, list[str]]]:
     """Each moment's recording, its time and the present guess."""
-    pictures = Pictures.joined([seen.pictures for seen in surveys])
-    owners = [seen for seen in surveys for _ in range(len(seen.pictures))]
-    stays = (asking.stays_of(s.pictures, s.sample_times, s.sample_rows, s.end) for s in surveys)
-    moments, seconds, unrest = map(np.concatenate, zip(*stays, strict=True))
+    pictures = Pictures.joined([seen.pictures for seen in sampled])
+    owners = [seen for seen in sampled for _ in range(len(seen.pictures))]
+    shown = (screen_times(s.pictures, s.sample_times, s.sample_rows, s.end) for s in sampled)
+    moments, seconds, change_rates = map(np.concatenate, zip(*shown, strict=True))
     pairs = zip(pictures.vectors, pictures.layouts, strict=True)
-    margins = interpreter.margins([Percept(vector, layout=layout) for vector, layout in pairs])
+    margins = mode_model.margins([Encoding(vector, layout=layout) for vector, layout in pairs])
     rows = np.arange(len(pictures))
-    if taught := interpreter.mode_set.taught:
+    if taught := mode_model.mode_set.taught:
         answered = ~np.array(taught.details.inferred)
-        rows = rows[asking.doubtful_or_new(pictures.vectors, margins, taught.vectors()[answered])]
+        rows = rows[doubtful_or_new(pictures.vectors, margins, taught.vectors()[answered])]
     return [
-        (owners[row], float(moments[row]), list(compress(interpreter.modes, margins[row] > 0)))
-        for row in rows[asking.covering(pictures[rows], seconds[rows], unrest[rows], count)]
+        (owners[row], float(moments[row]), list(compress(mode_model.modes, margins[row] > 0)))
+        for row in rows[representatives(pictures[rows], seconds[rows], change_rates[rows], count)]
     ]
 
 
-def _question(seen: Survey, time: float, guess: list[str]) -> Question:
+def _question(seen: SampledRecording, time: float, guess: list[str]) -> Question:
     """The loop stays inside one shot, and the moment away from that shot's edges."""
     edges = np.array([seen.reader.options.start, *seen.cuts, seen.end])
     shot = int(np.searchsorted(edges[1:-1], time, side="right"))

@@ -8,7 +8,7 @@ from playlens.base.errors import PlaylensError, collecting, first_line
 from playlens.base.types import Span
 from playlens.footage.discovery import content_digest
 from playlens.footage.options import ReadOptions
-from playlens.labels.labelled import LabelledVideo
+from playlens.labels.timelines import LabelledVideo
 from playlens.results.review import Review, load_reviews
 
 

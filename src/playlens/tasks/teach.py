@@ -11,18 +11,17 @@ from playlens.base.outputs import locked, prepare_file, sparing, unused
 from playlens.base.threads import single_threaded
 from playlens.base.types import PathLike, Paths, as_paths
 from playlens.footage.options import ReadOptions
-from playlens.labels.label_studio import is_label_studio
+from playlens.labels.exports import is_label_studio
 from playlens.labels.labelled import Labelled, read_labelled
 from playlens.labels.timelines import within_recording
 from playlens.modes.methods import DEFAULT_METHOD
-from playlens.modes.modeset import NONE, ModeSet, load_modes
-from playlens.modes.names import misspellings, split_modes, understood
+from playlens.modes.modeset import NONE, ModeSet, load_modes, misspellings, split_modes, understood
 from playlens.modes.teaching import with_examples, with_recipe
 from playlens.modes.validation import HeldOut, validate
 from playlens.perception.loading import Models
-from playlens.pipeline.interpreter import Interpreter
+from playlens.pipeline.mode_model import ModeModel
 from playlens.pipeline.plan import Plan
-from playlens.tasks.classify import perceive_items
+from playlens.tasks.classify import encode_items
 from playlens.tasks.examples import Examples
 from playlens.tasks.reviews import corrected_videos
 
@@ -44,10 +43,7 @@ def gather_labelled(inputs: Paths, mode_set: ModeSet, fps: float, failures: list
     labelled = Labelled(as_paths(inputs), fps)
     for path in labelled.given:
         with collecting(failures):
-            if is_label_studio(path):
-                read_labelled(path, mode_set.mode_of_action, labelled, failures)
-                continue
-            if path.suffix.lower() == ".json":
+            if path.suffix.lower() == ".json" and not is_label_studio(path):
                 labelled.videos += corrected_videos(path, failures)
             else:
                 read_labelled(path, mode_set.mode_of_action, labelled, failures)
@@ -106,32 +102,32 @@ def _teach(
 ) -> Teaching:
     failures: list[str] = []
     data = gather_labelled(labelled, mode_set, reading.fps, failures)
-    interpreter = Interpreter(mode_set, DEFAULT_METHOD, models)
+    mode_model = ModeModel(mode_set, DEFAULT_METHOD, models)
     if data.videos:
-        interpreter.perception_settings()  # a model that is missing is said once
+        mode_model.perception_settings()  # a model that is missing is said once
     pictures, texts = [], []
-    for item, percept in zip(*perceive_items(interpreter, data.items, failures), strict=True):
+    for item, encoding in zip(*encode_items(mode_model, data.items, failures), strict=True):
         names = split_modes(item.modes)
-        if item.image and percept.vector is not None:
-            pictures.append(percept.example(names, item.image.name, item.image))
+        if item.image and encoding.vector is not None:
+            pictures.append(encoding.example(names, item.image.name, item.image))
         elif item.text:
             texts.append((item.text, names))
     plan = Plan.of(reading=reading, models=models)
-    pictures += Examples(interpreter, plan, data.warnings, failures).of(data.videos)
+    pictures += Examples(mode_model, plan, data.warnings, failures).of(data.videos)
     given = [example.modes for example in pictures] + [names for _, names in texts]
     if not given:
         causes = failures or [*data.warnings, "the labels hold no examples; add some rows"]
         raise PlaylensError("\n".join(causes))
     counts = Counter(name for names in given for name in names or [NONE])
     warnings = data.warnings + misspellings(counts, mode_set.classes)
-    model = interpreter.perception_settings()["image_model"] if pictures else {}
+    model = mode_model.perception_settings()["image_model"] if pictures else {}
     taught = with_examples(mode_set, pictures, texts, model)
-    if texts or not all(picture.reach for picture in pictures):  # a correction needs no company
+    if texts or not all(picture.radius for picture in pictures):  # a correction needs no company
         warnings += _shortcomings(taught, counts)
     held_out = HeldOut()
     if pictures and taught.taught:
-        sentences = Interpreter(taught, DEFAULT_METHOD, models).sentences()
-        recipe, held_out = validate(taught.taught, sentences)
+        zero_shot = ModeModel(taught, DEFAULT_METHOD, models).zero_shot()
+        recipe, held_out = validate(taught.taught, zero_shot)
         taught = with_recipe(taught, recipe)
         if taught.taught.vector_only.any():
             warnings.append(
@@ -140,8 +136,8 @@ def _teach(
             )
     output = sparing(output, failures, warnings)
     if output.exists() and output.stat().st_size and not _is_taught(output):
-        write_file(aside := unused(output, "untaught"), output.read_bytes())
-        warnings.append(f"{output} as you wrote it, with any comments, is kept as {aside}")
+        write_file(backup := unused(output, "untaught"), output.read_bytes())
+        warnings.append(f"{output} as you wrote it, with any comments, is kept as {backup}")
     taught.save(output)
     return Teaching(output, dict(counts), warnings, failures, held_out)
 

@@ -58,9 +58,9 @@ def watch(
         sensitivity=sensitivity, reading=reading, models=models,
     )  # fmt: skip
     analyser = Analyser(plan, "background")
-    if interpreter := analyser.interpreter:  # load the models before the clock starts
-        interpreter.margins(interpreter.perceive([np.zeros((64, 64, 3), np.uint8)]))
-    feed = LiveSource(name, analyser.options, interpreter.pixels if interpreter else SMALL_PIXELS)
+    if mode_model := analyser.mode_model:  # load the models before the clock starts
+        mode_model.margins(mode_model.encode([np.zeros((64, 64, 3), np.uint8)]))
+    feed = LiveSource(name, analyser.options, mode_model.pixels if mode_model else SMALL_PIXELS)
     live = LivePipeline(analyser, feed, {"preview": PREVIEW})
     with collecting(feed.problems), contextlib.suppress(KeyboardInterrupt), single_threaded():
         for frame in feed.frames(stop or threading.Event()):

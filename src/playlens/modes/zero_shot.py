@@ -1,4 +1,4 @@
-"""Moving vectors so that what a frame is about outweighs how it is drawn."""
+"""Comparing pictures with phrases, so that what a frame is about outweighs how it is drawn."""
 
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
@@ -6,6 +6,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from playlens.base.types import Array, unit
+from playlens.modes import rules
 
 Encode = Callable[[Sequence[str]], Array]
 
@@ -58,3 +59,27 @@ def encode_looks(phrases: Sequence[str], encode: Encode) -> tuple[Array, Array]:
         encode(wordings(phrases)), [len(phrases), 2 * len(phrases)]
     )
     return unit(plain + in_template), styles
+
+
+@dataclass(frozen=True)
+class ZeroShot:
+    """What a mode set's phrases alone say of a picture."""
+
+    classes: list[str]  # the modes, then "no mode"
+    examples: list[tuple[str, str]]  # the class and the phrase of each of `vectors`
+    vectors: Array
+    space: Space  # that pictures are moved into
+    rule: rules.Rule
+
+    def scores(self, vectors: Array) -> Array:
+        """Log-probabilities but for a constant, (pictures, classes)."""
+        return self.rule(self.space(vectors))
+
+    def margins(self, vectors: Array) -> Array:
+        """(pictures, modes)."""
+        return rules.margins(self.scores(vectors))[:, :-1]
+
+    @property
+    def described(self) -> list[bool]:
+        """For each class, whether it has phrases."""
+        return [any(own == name for own, _ in self.examples) for name in self.classes]

@@ -10,8 +10,8 @@ from playlens.footage.contents import content_digest
 from playlens.footage.reader import Reader
 from playlens.modes.pictures import Pictures
 from playlens.pipeline.analyser import Analyser
-from playlens.pipeline.interpreter import pictures_of
-from playlens.pipeline.mode_stage import percepts_of
+from playlens.pipeline.mode_model import pictures_of
+from playlens.pipeline.mode_stage import encodings_of
 from playlens.pipeline.plan import Plan
 from playlens.pipeline.recording import read_through
 
@@ -22,7 +22,7 @@ SHORT_RATE = 1.0  # samples a second
 
 
 @dataclass(frozen=True)
-class Survey:
+class SampledRecording:
     """`sample_times` and `sample_rows` say when each of `pictures` was on screen."""
 
     reader: Reader
@@ -43,7 +43,9 @@ class Survey:
         return self.sample_times[np.unique(self.sample_rows, return_index=True)[1]]
 
 
-def survey(path: Path, plan: Plan, closely: bool, whole_frames: bool = True) -> Survey:
+def sample_recording(
+    path: Path, plan: Plan, closely: bool, whole_frames: bool = True
+) -> SampledRecording:
     reader = Reader(path, plan.reading)
     is_short = SHORT_RECORDING[0] < (reader.expected_seconds or 0) < SHORT_RECORDING[1]
     rate = SHORT_RATE if closely and is_short else None
@@ -52,9 +54,9 @@ def survey(path: Path, plan: Plan, closely: bool, whole_frames: bool = True) -> 
     stages = {"modes": analyser.stages["modes"]}
     coverage, arrays = read_through(path, content_digest(path), plan.reading, stages)
     seen = arrays["modes"]
-    return Survey(
+    return SampledRecording(
         reader,
-        pictures_of(percepts_of(seen)),
+        pictures_of(encodings_of(seen)),
         seen["times"],
         seen["rows"],
         seen["times"][seen["cuts"]],

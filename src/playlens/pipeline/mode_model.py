@@ -7,28 +7,28 @@ from functools import cached_property
 from typing import Any
 
 import numpy as np
+from PIL import Image
 
 from playlens.base import progress
 from playlens.base.errors import PlaylensError
 from playlens.base.threads import in_parallel
-from playlens.base.types import LARGE_PIXELS, MEDIUM_PIXELS, Array, Picture, unit
-from playlens.footage.images import shrink
+from playlens.base.types import LARGE_PIXELS, MEDIUM_PIXELS, Array, PathLike, Picture, unit
+from playlens.footage.images import as_picture, shrink
 from playlens.modes import rules
 from playlens.modes.decider import (
     Decider,
     Example,
     fuse,
     picture_decider,
-    picture_sentences,
     text_decider,
+    zero_shot_classifier,
 )
-from playlens.modes.layout import layout_of
-from playlens.modes.methods import parse_method
-from playlens.modes.modeset import ModeSet
-from playlens.modes.pictures import Pictures
+from playlens.modes.methods import DEFAULT_METHOD, parse_method
+from playlens.modes.modeset import ModeSet, load_modes
+from playlens.modes.pictures import Pictures, layout_of
 from playlens.modes.segments import probability
-from playlens.modes.sentences import Sentences
 from playlens.modes.teaching import PictureExample
+from playlens.modes.zero_shot import ZeroShot
 from playlens.perception import image_encoders, loading, sentences
 from playlens.perception.describers import Captioner, ScreenReader, Tagger
 from playlens.perception.loading import Models
@@ -63,7 +63,7 @@ class Answer:
 
 
 @dataclass(frozen=True)
-class Percept:
+class Encoding:
     """What the models made of one input. Unless estimated, it doesn't depend on the modes."""
 
     vector: Array | None = None  # of the picture
@@ -73,24 +73,28 @@ class Percept:
     sketch: Array | None = None  # likewise
     estimated: bool = False  # the vector is from the sketch, and not from the image model
 
+    @property
+    def text(self) -> str:
+        return f"{self.read} {self.given}".strip()
+
     def example(self, modes: list[str], source: str, stretch: Hashable) -> PictureExample:
         assert self.vector is not None and self.layout is not None and self.sketch is not None
         return PictureExample(self.vector, self.layout, self.sketch, modes, source, stretch)
 
 
-def outline_of(picture: Picture) -> Percept:
+def cheap_encoding(picture: Picture) -> Encoding:
     """All that needs no large model."""
     picture = shrink(picture, MEDIUM_PIXELS)
-    return Percept(layout=layout_of(picture), sketch=sketch_of(picture))
+    return Encoding(layout=layout_of(picture), sketch=sketch_of(picture))
 
 
-def pictures_of(percepts: Sequence[Percept]) -> Pictures:
-    vectors = np.array([percept.vector for percept in percepts], np.float32)
-    layouts, sketches = zip(*((own.layout, own.sketch) for own in percepts), strict=True)
+def pictures_of(encodings: Sequence[Encoding]) -> Pictures:
+    vectors = np.array([encoding.vector for encoding in encodings], np.float32)
+    layouts, sketches = zip(*((own.layout, own.sketch) for own in encodings), strict=True)
     return Pictures(vectors, np.array(layouts), np.array(sketches))
 
 
-class Interpreter:
+class ModeModel:
     """Models load on first use, so a run that needs one tower, or none, pays for no more."""
 
     def __init__(self, mode_set: ModeSet, method: str, models: Models | None) -> None:
@@ -130,9 +134,9 @@ class Interpreter:
             self.mode_set, self.method.rule, images.encode_texts, images.typical_frame()
         )
 
-    def sentences(self) -> Sentences:
+    def zero_shot(self) -> ZeroShot:
         images = self._images
-        return picture_sentences(self.mode_set, images.encode_texts, images.typical_frame())
+        return zero_shot_classifier(self.mode_set, images.encode_texts, images.typical_frame())
 
     @cached_property
     def _text_decider(self) -> Decider:
@@ -166,25 +170,25 @@ class Interpreter:
             return settings | {"text_model": loading.describe(self._models.text)}
         return settings
 
-    def perceive(
+    def encode(
         self, pictures: Sequence[Picture], remember: bool = False, exact: bool = False
-    ) -> list[Percept]:
+    ) -> list[Encoding]:
         route = self.method.route
         pictures = [shrink(picture, self.pixels) for picture in pictures]
-        percepts = [Percept()] * len(pictures)
+        encodings = [Encoding()] * len(pictures)
         texts: Sequence[str] = [""] * len(pictures)
         if route not in ("caption", "supplied"):
-            outlines, vectors = (
-                in_parallel(outline_of, pictures),
+            cheap, vectors = (
+                in_parallel(cheap_encoding, pictures),
                 self.vectors(pictures, remember, exact),
             )
-            percepts = [replace(p, vector=v) for p, v in zip(outlines, vectors, strict=True)]
+            encodings = [replace(p, vector=v) for p, v in zip(cheap, vectors, strict=True)]
             texts = self.tagger.tags(vectors.astype(np.float32)) if route == "tags" else texts
         if self._describer:
             texts = [
                 self._describer.describe(p) for p in progress.track(pictures, "Reading pictures")
             ]
-        return [replace(own, read=text) for own, text in zip(percepts, texts, strict=True)]
+        return [replace(own, read=text) for own, text in zip(encodings, texts, strict=True)]
 
     def vectors(self, pictures: Sequence[Picture], remember: bool, exact: bool = False) -> Array:
         """Rounded as they are stored, so that an answer from the cache is the same answer."""
@@ -217,9 +221,9 @@ class Interpreter:
             )
         return margins
 
-    def margins(self, percepts: Sequence[Percept]) -> Array:
-        margins = self.text_margins([f"{p.read} {p.given}".strip() for p in percepts])
-        seen = {i: p for i, p in enumerate(percepts) if p.vector is not None}
+    def margins(self, encodings: Sequence[Encoding]) -> Array:
+        margins = self.text_margins([own.text for own in encodings])
+        seen = {i: own for i, own in enumerate(encodings) if own.vector is not None}
         if seen and self.method.sees_picture:
             decider, pictures = self._picture_decider, pictures_of(list(seen.values()))
             judge = decider.taught
@@ -227,22 +231,55 @@ class Interpreter:
             margins[list(seen)] = fuse(pictured, margins[list(seen)])
         return margins
 
-    def answers(self, percepts: Sequence[Percept], sources: Sequence[str]) -> list[Answer]:
+    def answers(self, encodings: Sequence[Encoding], sources: Sequence[str]) -> list[Answer]:
         answers = []
-        for source, percept, margins in zip(sources, percepts, self.margins(percepts), strict=True):
+        for source, encoding, margins in zip(
+            sources, encodings, self.margins(encodings), strict=True
+        ):
             held = [self.modes[index] for index in np.argsort(-margins) if margins[index] > 0]
             scores = dict(zip(self.modes, probability(margins).round(4).tolist(), strict=True))
             answers.append(
                 Answer(
-                    source, held, scores, self.actions(held), percept.read, self._closest(percept)
+                    source, held, scores, self.actions(held), encoding.read, self._closest(encoding)
                 )
             )
         return answers
 
-    def _closest(self, percept: Percept) -> list[Example]:
-        if percept.vector is not None and self.method.sees_picture:
-            return self._picture_decider.closest(percept.vector.astype(np.float32))
-        text = f"{percept.read} {percept.given}".strip()
+    def _closest(self, encoding: Encoding) -> list[Example]:
+        if encoding.vector is not None and self.method.sees_picture:
+            return self._picture_decider.closest(encoding.vector.astype(np.float32))
+        text = encoding.text
         if self.method.rule == "keywords" or not any(map(str.isalpha, text)):
             return []
         return self._text_decider.closest(self._encode_texts([text])[0])
+
+
+class Classifier:
+    """Loads each model once, on first use, and then answers for a frame or a string.
+
+    >>> classifier = Classifier()
+    >>> classifier("A troll blocks the bridge and raises its axe.").modes
+    ['threat']
+
+    Args:
+        modes: A mode file, written by hand or by `teach`; by default the built-in four.
+        method: A route, a rule or both, as `--method` takes them.
+    """
+
+    def __init__(
+        self,
+        modes: PathLike | None = None,
+        *,
+        method: str = DEFAULT_METHOD,
+        models: Models | None = None,
+    ) -> None:
+        self._mode_model = ModeModel(load_modes(modes), method, models)
+
+    def __call__(self, observation: Picture | Image.Image | str, text: str = "") -> Answer:
+        """Judge a string, or a uint8 RGB picture of shape (height, width, 3) with any `text`."""
+        if isinstance(observation, str):
+            encoding = Encoding(given=f"{observation} {text}")
+        else:
+            [seen] = self._mode_model.encode([as_picture(observation)], exact=True)
+            encoding = replace(seen, given=text)
+        return self._mode_model.answers([encoding], [""])[0]

@@ -5,15 +5,14 @@ from scipy.linalg import solve
 from scipy.spatial.distance import cdist
 
 from playlens.base.types import Array, unit
-from playlens.modes.head import SAME_GAME
-from playlens.modes.pictures import distance_to
+from playlens.modes.pictures import SAME_GAME, distance_to
 
 MOST_TAUGHT, MOST_RECENT = 400, 100  # pictures; each estimate solves a system of that size
 PENALTY = 0.1  # of the ridge regression, for sketches scaled to a spread of 1
 # Of a sketch's length. Other levels of a game mostly lie within this of an example, and most
 # screens that were never taught beyond it.
 FAMILIAR = 0.26
-BERTH = 1.1  # times as far as the nearest picture, that the nearest correction must be
+CLEARANCE = 1.1  # times as far as the nearest picture, that the nearest correction must be
 # Log-odds by which every mode of an estimate must hold or fail, for so many taught pictures.
 # Fewer give poorer estimates: with 80, a margin of 1 lost a fight in Crawl.
 SURE, TAUGHT_PICTURES = (2.0, 1.0), (90, 120)
@@ -21,15 +20,15 @@ SURE, TAUGHT_PICTURES = (2.0, 1.0), (90, 120)
 SURE_ELSEWHERE = 3.0
 
 
-class Apprentice:
-    """It learns from the taught pictures, and from the latest that the image model was asked about.
+class VectorEstimator:
+    """A ridge regression, fitted to the taught pictures and the latest that the image model saw.
 
-    `delicate` marks taught pictures beside which only the real vector will do: corrections.
+    Beside a taught picture that `is_correction`, only the real vector will do.
     """
 
-    def __init__(self, sketches: Array, vectors: Array, delicate: Array) -> None:
+    def __init__(self, sketches: Array, vectors: Array, is_correction: Array) -> None:
         rows = np.unique(np.linspace(0, len(vectors) - 1, MOST_TAUGHT).round().astype(int))
-        self._taught, self._delicate = len(rows), sketches[delicate].astype(np.float32)
+        self._taught, self._corrections = len(rows), sketches[is_correction].astype(np.float32)
         self._sketches, self._vectors = sketches[rows].astype(np.float32), vectors[rows]
 
     def learn(self, sketches: Array, vectors: Array) -> None:
@@ -41,11 +40,12 @@ class Apprentice:
         )
 
     def margins_needed(self, sketches: Array) -> Array:
-        """For each estimate to stand. Infinite far from all it knows, or beside a delicate one."""
+        """For each estimate to stand. Infinite far from all it knows, or beside a correction."""
         distances = cdist(sketches, self._sketches)
         nearest = distances.min(axis=1)
-        delicate = cdist(sketches, self._delicate).min(axis=1, initial=np.inf)
-        known = nearest < np.minimum(FAMILIAR * np.linalg.norm(sketches, axis=1), delicate / BERTH)
+        to_correction = cdist(sketches, self._corrections).min(axis=1, initial=np.inf)
+        familiar = FAMILIAR * np.linalg.norm(sketches, axis=1)
+        known = nearest < np.minimum(familiar, to_correction / CLEARANCE)
         neighbours = self._vectors[distances.argmin(axis=1)]
         untaught = distance_to(self._vectors[: self._taught], neighbours) > SAME_GAME
         sure = np.interp(self._taught, TAUGHT_PICTURES, SURE)
