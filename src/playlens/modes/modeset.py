@@ -139,7 +139,7 @@ class Taught(_Table):
     @property
     def vector_only(self) -> Array:
         """For each picture, whether its layout, sketch and stretch are unknown: it was migrated."""
-        return ~self.details.sketches().any(axis=1)
+        return self.details.sketches().max(axis=1) == 0
 
     @model_validator(mode="after")
     def _whole(self) -> Self:

@@ -128,12 +128,12 @@ def _teach(
     if pictures and taught.taught:
         zero_shot = ModeModel(taught, DEFAULT_METHOD, models).zero_shot()
         recipe, held_out = validate(taught.taught, zero_shot)
-        taught = with_recipe(taught, recipe)
         if taught.taught.vector_only.any():
             warnings.append(
                 "the mode set has pictures from playlens 0.1, which kept less of each; teach its "
                 "labels again without --modes for better and faster modes"
             )
+        taught = with_recipe(taught, recipe)
     output = sparing(output, failures, warnings)
     if output.exists() and output.stat().st_size and not _is_taught(output):
         write_file(backup := unused(output, "untaught"), output.read_bytes())
