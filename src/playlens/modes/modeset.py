@@ -206,7 +206,11 @@ class ModeSet(_Table):
 
     def definition(self) -> str:
         """The same for mode sets with the same content."""
-        content = hashlib.sha256(ascii(self.model_dump_json(by_alias=True)).encode()).digest()
+        own, added = self, None
+        if self.taught and self.taught.vector_only.all():  # a migration changes no definition
+            own, added = self.model_copy(update={"format": 1}), {"taught": {"details"}}
+        text = own.model_dump_json(by_alias=True, exclude=added)
+        content = hashlib.sha256(ascii(text).encode()).digest()
         return hashlib.sha256(DEFINITION_SALT + content).hexdigest()[:16]
 
     def save(self, path: Path) -> None:
