@@ -16,7 +16,7 @@ Rule = Callable[[Array], Array]  # (items, dimensions) -> (items, classes)
 
 NEVER = -20.0  # log-odds, for a mode that has no examples: no other evidence outweighs it
 NEIGHBOURS = 7  # examples that vote: odd, and under the ten that a mode needs
-FREEDOM = 10  # logistic's inverse penalty; unit vectors need more than scikit-learn's 1
+INVERSE_PENALTY = 10  # logistic's C; unit vectors need more than scikit-learn's 1
 HIDDEN_UNITS, DECAY = 64, 0.01  # the MLP's: small and penalised, for some hundred examples
 LEAST_CHANCE = 1e-3  # keeps a margin finite, at about 7
 
@@ -61,12 +61,12 @@ def aegim(examples: Sequence[Array], sharpness: float, cosine: bool) -> Rule:
     return lambda vectors: sharpness * (distances(vectors, others) - distances(vectors, centres))
 
 
-def logistic(rows: Array, labels: Array, freedom: float) -> Any:
-    """`freedom` is scikit-learn's C, which 1.10 deprecates. Weighting each row does the same."""
+def logistic(rows: Array, labels: Array, inverse_penalty: float) -> Any:
+    """`inverse_penalty` is scikit-learn's C, which 1.10 deprecates. Weighting each row does the same."""
     from sklearn.linear_model import LogisticRegression
 
     model = LogisticRegression(class_weight="balanced", max_iter=1000)
-    return model.fit(rows, labels, sample_weight=np.full(len(rows), freedom))
+    return model.fit(rows, labels, sample_weight=np.full(len(rows), inverse_penalty))
 
 
 def learned(examples: Sequence[Array], kind: str) -> Rule:
@@ -81,7 +81,9 @@ def learned(examples: Sequence[Array], kind: str) -> Rule:
         "mlp": MLPClassifier([HIDDEN_UNITS], alpha=DECAY, max_iter=1000, random_state=0),
     }
     model = (
-        logistic(rows, labels, FREEDOM) if kind == "logistic" else models[kind].fit(rows, labels)
+        logistic(rows, labels, INVERSE_PENALTY)
+        if kind == "logistic"
+        else models[kind].fit(rows, labels)
     )
     return lambda vectors: margins(np.log(model.predict_proba(vectors) + LEAST_CHANCE))
 

@@ -11,19 +11,19 @@ from playlens.base.stillness import are_same
 from playlens.base.streams import Pacer
 from playlens.base.types import Array, Picture
 
-GLANCE_RATE = 10  # cheap looks a second: one for each step of a timeline
+THUMBNAIL_RATE = 10  # cheap looks a second: one for each step of a timeline
 THUMBNAIL = 32, 18  # pixels; so coarse that noise and small sprites average out
 # Levels are of 255.
 CUT_LEVELS = 12  # a cut changes two thirds of the thumbnail by this much, which a flash doesn't...
 CUT_SURPRISE = 2.5  # ...and by this many times the recent change, which a fast turn doesn't
-RECENT = 5  # glances: half a second, so that one turn of the camera sets the scale
+RECENT = 5  # thumbnails: half a second, so that one turn of the camera sets the scale
 CALM_LEVELS = 6, 50  # a scene whose mean and worst change stay under these can wait...
 PATIENCE = 3  # ...for this many intervals, since a small sprite may still have come
 REMEMBERED = 64  # scenes: two minutes' worth, and cheap to compare with each sample
-EARLY = 0.5 / GLANCE_RATE  # seconds, so that a sample that is all but due isn't a glance late
+EARLY = 0.5 / THUMBNAIL_RATE  # seconds, so that a sample that is all but due isn't a step late
 
 
-class Sample(NamedTuple):
+class SampledFrame(NamedTuple):
     time: float
     cut: bool
     picture: int  # pictures are numbered as they are first chosen; a repeat has an old number
@@ -32,11 +32,11 @@ class Sample(NamedTuple):
 class Sampler:
     """Up to `rate` samples a second, fewer while little changes, and one right after each cut.
 
-    Between samples it glances at small pictures, to tell when one sample's scene became the next's.
+    Between samples it compares thumbnails, to tell when one sample's scene became the next's.
     """
 
     def __init__(self, rate: float) -> None:
-        self.wants = Pacer(max(GLANCE_RATE, rate)).admits
+        self.wants = Pacer(max(THUMBNAIL_RATE, rate)).admits
         self.pictures = 0
         self._interval = 1 / rate
         self._previous: Array | None = None
@@ -45,15 +45,15 @@ class Sampler:
         self._sampled = self._cut = -np.inf
         self._after_cut = False
         self._last_sampled: Array = np.zeros(0)
-        self._glances: list[tuple[float, Array]] = []  # since the last sample
-        self._course = array("d")
+        self._skipped: list[tuple[float, Array]] = []  # since the last sample
+        self._positions = array("d")
         self._samples = 0
 
-    def course(self) -> Array:
+    def positions(self) -> Array:
         """Rows of a time and a place among the samples: 2.7 is most of the way from 2 to 3."""
-        return np.array(self._course).reshape(-1, 2)
+        return np.array(self._positions).reshape(-1, 2)
 
-    def push(self, time: float, picture: Picture, busy: bool = False) -> Sample | None:
+    def push(self, time: float, picture: Picture, busy: bool = False) -> SampledFrame | None:
         """While the model is `busy`, nothing is sampled, but a cut is kept in mind."""
         small = cv2.resize(picture, THUMBNAIL, interpolation=cv2.INTER_AREA)
         if self._previous is not None:
@@ -68,29 +68,29 @@ class Sampler:
         drift = cv2.absdiff(small, self._last_sampled) if waited < PATIENCE else None
         calm = drift is not None and drift.mean() < CALM_LEVELS[0] and drift.max() < CALM_LEVELS[1]
         if busy or (not self._after_cut and (waited < 1 or calm)):
-            self._glances.append((time, small))
+            self._skipped.append((time, small))
             return None
         cut, self._after_cut = self._after_cut, False
-        self._place_glances(time, small, cut)
+        self._place_skipped(time, small, cut)
         self._last_sampled = small
         self._sampled, self._cut = time, time if cut else self._cut
         for number, known in self._known:
             if are_same(small, known):
-                return Sample(time, cut, number)
+                return SampledFrame(time, cut, number)
         self._known.append((self.pictures, small))
         self.pictures += 1
-        return Sample(time, cut, self.pictures - 1)
+        return SampledFrame(time, cut, self.pictures - 1)
 
-    def _place_glances(self, time: float, small: Array, cut: bool) -> None:
+    def _place_skipped(self, time: float, small: Array, cut: bool) -> None:
         """Each belongs more to the sample that it is nearer to, in look and in time."""
-        for when, glance in self._glances if self._samples else ():
+        for when, skipped in self._skipped if self._samples else ():
             back, on = (
-                cv2.norm(glance, sample, cv2.NORM_L2SQR) + glance.size
+                cv2.norm(skipped, sample, cv2.NORM_L2SQR) + skipped.size
                 for sample in (self._last_sampled, small)
             )
             if not cut:  # before a cut, nearness in time says nothing
                 back, on = back * (when - self._sampled), on * (time - when)
-            self._course.extend((when, self._samples - 1 + back / (back + on)))
-        self._course.extend((time, self._samples))
-        self._glances.clear()
+            self._positions.extend((when, self._samples - 1 + back / (back + on)))
+        self._positions.extend((time, self._samples))
+        self._skipped.clear()
         self._samples += 1

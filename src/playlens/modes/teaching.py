@@ -9,8 +9,7 @@ from pydantic import ValidationError
 
 from playlens.base.errors import PlaylensError, first_problem
 from playlens.base.types import Array, Span
-from playlens.modes.modeset import FORMAT, NONE, ModeSet, Recipe, Taught, packed
-from playlens.modes.names import split_modes
+from playlens.modes.modeset import FORMAT, NONE, HeadRecipe, ModeSet, Taught, packed, split_modes
 from playlens.modes.pictures import Pictures
 from playlens.modes.validation import CAUTIOUS
 
@@ -27,7 +26,7 @@ class PictureExample(NamedTuple):
     source: str
     stretch: Hashable
     inferred: bool = False
-    reach: float = 0.0
+    radius: float = 0.0
 
     def showing(self, pictures: Pictures, row: int, source: str) -> "PictureExample":
         """Another picture with the same label."""
@@ -70,7 +69,7 @@ def with_examples(
     texts: Sequence[tuple[str, list[str]]],
     image_model: Mapping[str, str],
 ) -> ModeSet:
-    table = mode_set.model_dump()
+    table = mode_set.model_dump(by_alias=True)
     for text, names in texts:
         for name in names or [NONE]:
             mode = table[NONE] if name == NONE else table["modes"].setdefault(name, {})
@@ -80,7 +79,7 @@ def with_examples(
             "model": image_model["name"],
             "weights": image_model["weights"],
         }
-        table["format"] = FORMAT if table["taught"]["details"] else mode_set.format
+        table["format"] = FORMAT
         for name in dict.fromkeys(name for example in pictures for name in example.modes):
             table["modes"].setdefault(name, {})
     try:
@@ -91,8 +90,8 @@ def with_examples(
         ) from error
 
 
-def with_recipe(mode_set: ModeSet, recipe: Recipe) -> ModeSet:
-    table = mode_set.model_dump()
+def with_recipe(mode_set: ModeSet, recipe: HeadRecipe) -> ModeSet:
+    table = mode_set.model_dump(by_alias=True)
     table["taught"]["details"]["recipe"] = recipe
     return ModeSet.model_validate(table)
 
@@ -105,15 +104,13 @@ def _taught_table(old: Taught | None, new: Sequence[PictureExample]) -> dict[str
         "packed_vectors": packed(np.array(vectors, np.float16)),
     }
     kept = old.details if old else None
-    if old and not kept:  # its pictures are gone, so their layouts can't be had
-        return table | {"details": None}
     first = max(kept.stretches) + 1 if kept else 0
     numbers = {own: n for n, own in enumerate(dict.fromkeys(e.stretch for e in new), start=first)}
     details = {
         "recipe": CAUTIOUS,
         "stretches": [*(kept.stretches if kept else ()), *(numbers[e.stretch] for e in new)],
         "inferred": [*(kept.inferred if kept else ()), *(e.inferred for e in new)],
-        "reaches": [*(kept.reaches if kept else ()), *(round(e.reach, 4) for e in new)],
+        "reaches": [*(kept.radii if kept else ()), *(round(e.radius, 4) for e in new)],
         "packed_layouts": packed(
             np.array([*(kept.layouts() if kept else ()), *(e.layout for e in new)])
         ),
