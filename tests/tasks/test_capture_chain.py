@@ -41,7 +41,7 @@ def test_it_is_said_once_and_faults_are_still_found(toy, capture, said):
 @pytest.mark.parametrize(
     ("change", "kind", "words"),
     [
-        (lambda picture: picture // 2, "lighting", "% darker"),
+        (lambda picture: (0.75 * picture).astype(np.uint8), "lighting", "% darker"),
         (gamma(1.15), "lighting", "% brighter"),
         (lambda picture: np.pad(picture, [(48, 48), (64, 64), (0, 0)]), "shape", "50% of its size"),
     ],

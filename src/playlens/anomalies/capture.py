@@ -111,6 +111,8 @@ def tones_of(samples: Sequence[Picture], good: Sequence[Picture]) -> tuple[Tone,
         return _from_extremes(now, then)
     pixels = np.concatenate([usual[steady][None], now[:, steady]])
     medians = np.stack([np.median(pixels[:, own], axis=1) for own in groups], axis=1)
+    # A rare colour may be only the ringing around an edge, so it has less say.
+    medians = medians.repeat(np.sqrt(counts[counts >= FEWEST_ALIKE]).astype(int), axis=1)
     wanted, *seen = medians.round().astype(np.uint8)[:, None]
     typical = np.median(seen, axis=0).astype(np.uint8)
     tone = fit_tone(wanted, typical, LEAST_SHIFT / 3, general=False)

@@ -62,7 +62,7 @@ def aegim(examples: Sequence[Array], sharpness: float, cosine: bool) -> Rule:
 
 
 def logistic(rows: Array, labels: Array, inverse_penalty: float) -> Any:
-    """`inverse_penalty` is scikit-learn's C, which 1.10 deprecates. Weighting each row does the same."""
+    """`inverse_penalty` is scikit-learn's C, which 1.10 deprecates. Row weights do the same."""
     from sklearn.linear_model import LogisticRegression
 
     model = LogisticRegression(class_weight="balanced", max_iter=1000)

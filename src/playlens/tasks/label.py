@@ -20,7 +20,7 @@ from playlens.labels.timetables import MOMENT_COLUMNS, MOMENTS_FILE, is_moments
 from playlens.modes.active_learning import doubtful_or_new, representatives, screen_times
 from playlens.modes.modeset import load_modes
 from playlens.modes.pictures import Pictures
-from playlens.modes.sampling import GLANCE_RATE
+from playlens.modes.sampling import THUMBNAIL_RATE
 from playlens.perception.loading import Models
 from playlens.pipeline.mode_model import Encoding, ModeModel
 from playlens.pipeline.plan import Plan
@@ -131,7 +131,7 @@ def _question(seen: SampledRecording, time: float, guess: list[str]) -> Question
     first, last = edges[shot : shot + 2].tolist()
     moment = round(max(time, min(first + AROUND, (first + last) / 2)), 3)
     # A cut is noticed up to one glance after it happens.
-    start, end = max(first, moment - AROUND), min(last - 1 / GLANCE_RATE, moment + AROUND)
+    start, end = max(first, moment - AROUND), min(last - 1 / THUMBNAIL_RATE, moment + AROUND)
     writer, pacer = VideoWriter(LOOP_RATE, LOOP_QUALITY, "veryfast"), Pacer(LOOP_RATE)
     picture = None
     for frame in seen.reader.between(start, max(end, moment + 0.001)):

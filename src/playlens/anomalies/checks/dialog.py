@@ -8,7 +8,7 @@ import numpy as np
 from playlens.anomalies.checks.check import Check, Sighting, View
 from playlens.base.stillness import SAME_LEVELS, largest_difference
 from playlens.base.streams import Pacer
-from playlens.base.types import Region
+from playlens.base.types import Array, Region
 
 LOOKS_A_SECOND = 5
 LEAST_SHARE, SOLID, MOVING = 0.03, 0.75, 0.15  # of the picture; of its box; of the picture
@@ -24,7 +24,8 @@ class Dialog(Check):
 
     def __init__(self) -> None:
         self._pacer = Pacer(LOOKS_A_SECOND)
-        self._cells, self._since = np.zeros(0, np.uint8), np.zeros(0)  # as each last changed
+        self._cells: Array = np.zeros(0, np.uint8)  # as each was when it last changed
+        self._since: Array = np.zeros(0)
         self._seen: Sighting | None = None
 
     def see(self, view: View) -> Sighting | None:
