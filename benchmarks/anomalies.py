@@ -18,8 +18,8 @@ from sklearn.covariance import EmpiricalCovariance
 import playlens
 from benchmarks import peers
 from benchmarks.common import print_table, remembered, true_spans
-from playlens.anomalies import measures
 from playlens.base.types import Array, runs
+from playlens.detectors import measures
 
 Outcome = dict[str, Any]  # "events", "false_alarms", "seconds" and "cpu"
 

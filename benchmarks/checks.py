@@ -10,8 +10,7 @@ from benchmarks.common import print_table
 from playlens.base.errors import collecting
 from playlens.base.times import clock
 from playlens.labels.tables import read_table
-from playlens.pipeline.analyser import Analyser
-from playlens.pipeline.plan import Plan
+from playlens.pipeline.analyser import Analyser, Plan
 
 
 def is_clean(video: Path) -> bool:

@@ -20,6 +20,8 @@ import numpy as np
 from benchmarks.common import print_table
 from benchmarks.network.disguises import recoded
 from playlens.base.types import SMALL_PIXELS, Picture, Region
+from playlens.faults.groups import Recogniser, clusters, findings_of
+from playlens.faults.looks import AROUND, MOMENTS, look_of, shrunk
 from playlens.footage.options import ReadOptions
 from playlens.footage.reader import Reader
 from playlens.pipeline.evidence import Footage
@@ -27,8 +29,6 @@ from playlens.results.look import Sighting
 from playlens.results.result import require_results
 from playlens.results.summary import Fault
 from playlens.tasks.result_files import stored_looks
-from playlens.triage.groups import Recogniser, clusters, findings_of
-from playlens.triage.looks import AROUND, MOMENTS, look_of, shrunk
 
 SIDES = "left", "top", "right", "bottom"
 LATER = 0.15  # seconds by which the second sighting of a true fault begins later

@@ -25,12 +25,12 @@ from scipy.ndimage import median_filter
 from benchmarks import replay_variants as variants
 from benchmarks.common import print_table, remembered
 from benchmarks.replay_variants import CAPTURES, Fault
-from playlens.anomalies.findings import Finding
-from playlens.anomalies.measures import is_found
-from playlens.anomalies.replay.comparison import Comparison
-from playlens.anomalies.replay.store import FrameStore
 from playlens.base.threads import single_threaded
 from playlens.base.types import SMALL_PIXELS, Picture
+from playlens.detectors.baseline.comparison import ReplayComparison
+from playlens.detectors.baseline.store import FrameStore
+from playlens.detectors.measures import is_found
+from playlens.detectors.protocol import Finding
 from playlens.footage.options import ReadOptions
 from playlens.footage.reader import Reader
 from playlens.labels.tables import read_table
@@ -90,7 +90,7 @@ class Source:
     def _judge(self, file: Path, faults: Sequence[Fault]) -> dict[str, Any]:
         with ExitStack() as stack:
             recording = stored(file, stack, self.baselines[0].size)
-            done = Comparison(recording, self.baselines)
+            done = ReplayComparison(recording, self.baselines)
             findings, alignment = done.findings(), done.all_pairs[0].alignment
         offset = float(np.median(alignment.positions - alignment.times))
         false = [own for own in findings if not any(_points_at(own, fault) for fault in faults)]
@@ -159,7 +159,7 @@ def cost(recording: Path, baseline: Path) -> dict[str, float]:
                         frame.to_ndarray(format="rgb24")
         marks.append(time.process_time())
     with ExitStack() as stack:
-        Comparison(stored(recording, stack), [stored(baseline, stack)]).findings()
+        ReplayComparison(stored(recording, stack), [stored(baseline, stack)]).findings()
     marks.append(time.process_time())
     return dict(zip(("decode", "rgb", "compare"), np.diff(marks).tolist(), strict=True))
 

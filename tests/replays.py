@@ -5,7 +5,7 @@ from functools import cache
 import cv2
 import numpy as np
 
-from playlens.anomalies.replay.store import FrameStore
+from playlens.detectors.baseline.store import FrameStore
 
 WIDTH, HEIGHT = 160, 90
 

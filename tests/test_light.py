@@ -11,7 +11,7 @@ ROOT = Path(__file__).parents[1]
 HEAVY = ("torch", "transformers", "sentence-transformers")
 WITHOUT_TORCH = """
 import sys
-from playlens.base import devices, torch_loading
+from playlens.base import devices
 from playlens.cli.app import main
 
 class Missing:
@@ -23,7 +23,7 @@ def no_version(name):
     raise devices.PackageNotFoundError(name)
 
 sys.meta_path.insert(0, Missing())
-devices.version = torch_loading.version = no_version
+devices.version = no_version
 main(sys.argv[1:])
 """
 

@@ -11,12 +11,12 @@ LAYERS = {
     "labels": {"base", "footage"},
     "perception": {"base"},
     "modes": {"base", "results"},
-    "anomalies": {"base", "perception"},
+    "detectors": {"base", "footage", "perception", "results"},
     "alife": {"base"},
     "results": {"base"},
-    "triage": {"base", "results"},
+    "faults": {"base", "results"},
     "pipeline": {
-        "base", "footage", "labels", "perception", "modes", "anomalies", "results", "triage",
+        "base", "footage", "labels", "perception", "modes", "detectors", "results", "faults",
     },
     "reporting": {"base", "results"},
 }  # fmt: skip

@@ -11,8 +11,8 @@ from playlens.alife.parameters import load_parameters
 from playlens.alife.picture import FPS, draw
 from playlens.alife.rules import CENSUS
 from playlens.alife.world import World, states
-from playlens.anomalies.vae.detector import Averager
 from playlens.base.types import Array
+from playlens.detectors.vae.detector import Averager
 from playlens.tasks.learn import DECAY
 
 RANDOM_SHARE = 0.5

@@ -10,16 +10,16 @@ from sklearn.ensemble import ExtraTreesClassifier
 
 from benchmarks.alife.data import CLIP_STEPS, Runs
 from playlens.alife.picture import FPS, draw
-from playlens.anomalies.alarms.events import find_events
-from playlens.anomalies.default.detector import DefaultDetector
-from playlens.anomalies.default.extraction import FeatureExtractor
-from playlens.anomalies.default.features import Features
-from playlens.anomalies.default.learning import DefaultLearner
-from playlens.anomalies.grid import TICK
-from playlens.anomalies.vae import network as vae_network
-from playlens.anomalies.vae.detector import QUANTILE
-from playlens.anomalies.vae.search import best_network
 from playlens.base.types import Array, Picture
+from playlens.detectors.alarms.events import find_events
+from playlens.detectors.default.detector import DefaultDetector
+from playlens.detectors.default.extraction import FeatureExtractor
+from playlens.detectors.default.features import Features
+from playlens.detectors.default.learning import DefaultLearner
+from playlens.detectors.grid import TICK
+from playlens.detectors.vae import network as vae_network
+from playlens.detectors.vae.detector import QUANTILE
+from playlens.detectors.vae.search import best_network
 from playlens.tasks.simulate import world_writer
 
 Scores = dict[str, list[float]]

@@ -8,7 +8,7 @@ from scipy import stats
 
 from benchmarks.engines.faults import KINDS, WORDS
 from benchmarks.engines.truth import Box, Event
-from playlens.anomalies import measures
+from playlens.detectors import measures
 
 NEW_PLACE = "unfamiliar"  # the kind of a finding that only says the level is unknown
 

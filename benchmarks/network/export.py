@@ -9,10 +9,10 @@ from torch import Tensor, nn
 
 from benchmarks.network.modules import ChangeNetwork, Head, Trunk
 from benchmarks.network.pretrained import DIMENSIONS
-from playlens.anomalies.grid import CELL
-from playlens.anomalies.network.steps import CHANNELS, PLANES
-from playlens.anomalies.signals.changes import CHANGE_OUTPUTS
-from playlens.anomalies.signals.faults import REASONS
+from playlens.detectors.grid import CELL
+from playlens.detectors.network.steps import CHANNELS, PLANES
+from playlens.detectors.signals.changes import CHANGE_OUTPUTS
+from playlens.detectors.signals.faults import REASONS
 from playlens.perception.graphs import IR_VERSION, OPSETS
 from playlens.perception.networks import GRAPHS
 

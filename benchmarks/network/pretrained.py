@@ -7,9 +7,9 @@ import safetensors.numpy
 from huggingface_hub import hf_hub_download
 from sklearn.decomposition import PCA
 
-from playlens.anomalies.default.cells import describe_cells
 from playlens.base.arrays import Arrays
 from playlens.base.types import Array, Picture
+from playlens.detectors.default.cells import describe_cells
 
 RESNET = "timm/resnet18.a1_in1k"  # Apache-2.0
 # The trunk's residual blocks, with their strides.

@@ -13,13 +13,13 @@ from benchmarks.network import painting
 from benchmarks.network.clips import CHANGED, GOOD, Clip
 from benchmarks.network.disguises import recoded, recolouring, with_gamma
 from benchmarks.network.pretrained import raw_cells
-from playlens.anomalies.default.memory import spread_out, squared_distances
-from playlens.anomalies.grid import TICK, cell_means
-from playlens.anomalies.network.steps import RECENT_TICKS, motion_channels
-from playlens.anomalies.signals.faults import REASONS
-from playlens.anomalies.signals.flow import Flow
 from playlens.base.arrays import Arrays, under
 from playlens.base.types import Array, Picture
+from playlens.detectors.default.memory import spread_out, squared_distances
+from playlens.detectors.grid import TICK, cell_means
+from playlens.detectors.network.steps import RECENT_TICKS, motion_channels
+from playlens.detectors.signals.faults import REASONS
+from playlens.detectors.signals.flow import Flow
 from playlens.perception.trunk import trunk
 
 NAMES = list(REASONS)

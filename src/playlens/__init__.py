@@ -14,9 +14,8 @@ if TYPE_CHECKING:
     from playlens.modes.decider import Example
     from playlens.modes.validation import ModeScore, Scores
     from playlens.perception.loading import Models
-    from playlens.pipeline.live import Update
+    from playlens.pipeline.live import Monitor, Update
     from playlens.pipeline.mode_model import Answer, Classifier
-    from playlens.pipeline.monitor import Monitor
     from playlens.reporting.comparison import Change
     from playlens.results.result import Anomaly, ModeSpan, Result, load_result
     from playlens.results.summary import Group
@@ -54,9 +53,8 @@ _HOMES = {
     "modes.decider": "Example",
     "modes.validation": "ModeScore Scores",
     "perception.loading": "Models",
-    "pipeline.live": "Update",
     "pipeline.mode_model": "Answer Classifier",
-    "pipeline.monitor": "Monitor",
+    "pipeline.live": "Monitor Update",
     "reporting.comparison": "Change",
     "results.result": "Anomaly ModeSpan Result load_result",
     "results.summary": "Group",

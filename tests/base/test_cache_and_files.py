@@ -8,7 +8,7 @@ import numpy as np
 import pytest
 
 from playlens.base import cache
-from playlens.base.outputs import sparing, staged
+from playlens.base.files import sparing, staged
 from playlens.base.streams import Pacer, Reservoir
 from playlens.base.times import clock
 

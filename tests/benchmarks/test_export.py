@@ -5,8 +5,8 @@ import pytest
 import torch
 
 from benchmarks.network import export, modules
-from playlens.anomalies.network.faults import FaultNetwork, pooled
 from playlens.base.arrays import under
+from playlens.detectors.network.faults import FaultNetwork, pooled
 from playlens.perception.networks import GRAPHS, exported_network
 
 NAMES = ["trunk", "head", "changes"]

@@ -1,6 +1,6 @@
 import pytest
 
-from playlens.footage.bars import picture_area
+from playlens.footage.frames import picture_area
 from tests.helpers import GREY, flat
 
 

@@ -11,6 +11,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from playlens import Result
+from playlens.faults.groups import findings_of, triage
 from playlens.reporting import pages, writers
 from playlens.reporting.index import index_page, verdict
 from playlens.reporting.junit import junit_xml
@@ -18,7 +19,6 @@ from playlens.reporting.pacing import pacing
 from playlens.results.playback import Playback
 from playlens.results.stored import as_json
 from playlens.results.summary import Entry, Summary
-from playlens.triage.groups import findings_of, triage
 from tests.helpers import make_result
 
 awkward = st.lists(

@@ -10,8 +10,8 @@ import pytest
 from playwright.sync_api import expect, sync_playwright
 
 import playlens
+from playlens.detectors.baseline.names import match_baselines
 from playlens.perception import loading
-from playlens.pipeline.baseline_names import match_baselines
 from tests.helpers import game, write_video
 from tests.replays import marked, stretch
 

@@ -10,10 +10,11 @@ import numpy as np
 import pytest
 
 import playlens
-from playlens.anomalies.checks.episodes import EpisodeFinder
-from playlens.anomalies.findings import Finding
-from playlens.anomalies.normal.detection import named_by_stills
-from playlens.anomalies.normal.storage import load_normal
+from playlens.detectors.checks.detector import Checks, episodes_in
+from playlens.detectors.normal.detector import named_by_stills
+from playlens.detectors.normal.storage import load_normal
+from playlens.detectors.protocol import Finding, Request
+from playlens.pipeline.core import read_through
 from playlens.tasks import analyze as analyze_task
 from tests.helpers import flat, game, write_video
 from tests.replays import stretch
@@ -110,17 +111,19 @@ def test_magenta_art_is_no_placeholder(draw, found):
     assert findings("shot.png", checks=True) == [("missing_texture", 0, 1)] * found
 
 
-def test_a_dialog_is_seen_but_is_no_fault_by_itself():
-    finder, pictures = EpisodeFinder(), stretch(0, 6, 10)
-    for n, picture in enumerate(pictures):
-        picture[27:54, 40:120] = 240 if n >= 20 else picture[27:54, 40:120]
-        finder.push(n / 10, picture)
-    alarm = Finding(2, 6, 4, 2, "z_fighting", "", None)
-    named = named_by_stills(alarm, finder.until(6))
+def test_a_dialog_is_no_fault_by_itself_and_names_an_alarm():
+    pictures = stretch(0, 6, 10)
+    for picture in pictures[20:]:
+        picture[27:54, 40:120] = 240
+    video = write_video("run.mp4", pictures, 10)
+    _, arrays = read_through(Path(video), "dialog", playlens.ReadOptions(), [Checks(Request())])
+    named = named_by_stills(
+        Finding(2, 6, 4, 2, "z_fighting", "", None), episodes_in(arrays["checks"])
+    )
     assert named.kind == "dialog" and named.region == pytest.approx(
         (0.25, 0.3, 0.75, 0.6), abs=0.03
     )
-    assert findings(write_video("run.mp4", pictures, 10), checks=True) == []
+    assert findings(video, checks=True) == []
 
 
 def test_a_monitor_tells_of_a_hang_that_follows_another_alarm():

@@ -15,10 +15,10 @@ from hypothesis import HealthCheck, given, settings
 from hypothesis import strategies as st
 
 import playlens
-from playlens.anomalies.normal.storage import load_normal
-from playlens.base import outputs
+from playlens.base import files
+from playlens.detectors.normal.storage import load_normal
 from playlens.results.review import load_reviews
-from playlens.tasks.reviews import reviewed
+from playlens.tasks.known import reviewed
 from tests.helpers import GREEN, RED, flat, game, green_then_red, write_video
 
 check = partial(playlens.analyze, output="out", no_modes=True, checks=True)
@@ -147,7 +147,7 @@ def test_two_analyses_at_once_both_finish(run):
 
 def test_a_lock_admits_one_at_a_time():
     def count(_):
-        with outputs.locked(path):
+        with files.locked(path):
             seen = int(path.read_text())
             time.sleep(0.002)
             path.write_text(str(seen + 1))

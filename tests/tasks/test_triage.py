@@ -7,10 +7,10 @@ from PIL import Image
 
 import playlens
 from playlens.base.types import Region
+from playlens.faults.groups import clusters
+from playlens.faults.looks import look_of, shrunk
 from playlens.pipeline import evidence
 from playlens.results.look import Sighting
-from playlens.triage.groups import clusters
-from playlens.triage.looks import look_of, shrunk
 from tests.nights import DESERT, LIME, check, record, stain, walk
 
 

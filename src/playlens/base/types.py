@@ -26,6 +26,16 @@ class Region(NamedTuple):
     right: float
     bottom: float
 
+    @staticmethod
+    def around(mask: Array) -> "Region":
+        """The box of a mask's true cells, of which there must be some."""
+        (height, width), rows, columns = (
+            mask.shape,
+            *map(np.flatnonzero, (mask.any(1), mask.any(0))),
+        )
+        corners = columns[0], rows[0], columns[-1] + 1, rows[-1] + 1
+        return Region(*np.divide(corners, (width, height) * 2).tolist())
+
     def within(self, outer: "Region") -> "Region":
         """This part of `outer`, as shares of what `outer` is a part of."""
         width, height = outer.right - outer.left, outer.bottom - outer.top

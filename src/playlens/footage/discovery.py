@@ -11,8 +11,7 @@ from playlens.footage.listing import IMAGE_SUFFIXES, VIDEO_SUFFIXES, children
 from playlens.footage.listing import files_in as files_in
 from playlens.footage.manifests import read_manifest
 from playlens.footage.pieces import manifests_in, steam_session
-from playlens.footage.screenshots import are_screenshots
-from playlens.footage.sequences import SURE_LENGTH, find_sequences
+from playlens.footage.sequences import SURE_LENGTH, are_screenshots, find_sequences
 
 _OUR_MEDIA = re.compile(r"preview\.mp4|anomaly-\d+(-[a-z]+)?\.(mp4|jpg)")
 _OUR_PAGES = ("result.json", "report.html")

@@ -1,6 +1,6 @@
 """Demuxing one video, with an honest account of damage."""
 
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterable, Iterator, Mapping
 from pathlib import Path
 from typing import Any, BinaryIO
 
@@ -11,9 +11,46 @@ from av.stream import Disposition
 
 from playlens.base.errors import PlaylensError
 from playlens.base.files import reading
-from playlens.base.times import parse_time
+from playlens.base.times import clock, parse_time
 from playlens.footage.options import check_size
-from playlens.footage.timeline import Timeline
+
+STEP_BACK = 1.0  # seconds; reordering goes back less, so more than this is a restarted clock
+SOUND_SLACK = 2.0  # seconds; recorders stop the picture and the sound up to this far apart
+# Seconds. A longer jump ahead is taken for a new clock where clocks may restart (MPEG-TS)...
+LONGEST_STREAM_GAP = 3600
+LONGEST_GAP = 12 * 3600  # ...and elsewhere for damage, once it outlasts an overnight run
+
+
+class Timeline:
+    """Gaps keep their length. Where the clock restarts, time goes on from where it was."""
+
+    def __init__(self, origin: float, longest_gap: float) -> None:
+        self.reached = 0.0
+        self.restarts: list[float] = []  # the times at which they came
+        self.problem: str | None = None
+        self._origin, self._longest_gap = origin, longest_gap
+        self._previous: float | None = None
+
+    def place(self, stamp: float | None, length: float, sounds: Iterable["Timeline"] = ()) -> float:
+        """The time of the next frame or packet. `sounds` tell how long a restart took."""
+        time = self.reached if stamp is None else stamp - self._origin
+        if self._previous is not None and stamp is not None:
+            jump = time - self._previous
+            if jump > self._longest_gap:
+                self.problem = self.problem or (
+                    f"its clock jumps by {clock(jump)} at {clock(max(0, self.reached))}, which is "
+                    "left out of the times and may be a hang"
+                )
+            if not -STEP_BACK <= jump <= self._longest_gap:
+                time = self.reached
+                for sound in sounds:
+                    heard = [*sound.restarts[len(self.restarts) :], sound.reached][0]
+                    time = heard if heard > time + SOUND_SLACK else time
+                self.restarts.append(time)
+                self._origin = stamp - time
+        self._previous, self.reached = time, time + length
+        return time
+
 
 DAMAGED, CUT_SHORT = "some frames are damaged", "the file is cut short"
 

@@ -16,8 +16,7 @@ from playlens.footage.filters import Timed
 from playlens.footage.listing import files_in
 from playlens.footage.manifests import MANIFEST_SUFFIXES, read_manifest
 from playlens.footage.options import Shortcuts
-from playlens.footage.packets import HEADER_SLACK, open_container
-from playlens.footage.timeline import LONGEST_STREAM_GAP, SOUND_SLACK
+from playlens.footage.packets import HEADER_SLACK, LONGEST_STREAM_GAP, SOUND_SLACK, open_container
 from playlens.footage.video import Video
 
 

@@ -13,10 +13,9 @@ from playlens.base import progress
 from playlens.base.errors import PlaylensError, first_line
 from playlens.base.times import clock
 from playlens.base.types import LARGE_PIXELS, Picture
-from playlens.footage.bars import picture_area
 from playlens.footage.contents import has_changed, state_of
 from playlens.footage.frame_folder import FrameFolder, is_screenshot
-from playlens.footage.frames import Frame, framed
+from playlens.footage.frames import Frame, framed, picture_area
 from playlens.footage.options import LONGEST_RECORDING, ReadOptions, Shortcuts
 from playlens.footage.pieces import PiecedVideo, manifest_of
 from playlens.footage.video import Video

@@ -19,15 +19,18 @@ from playlens.base.types import LARGE_PIXELS, Picture
 from playlens.footage import hardware
 from playlens.footage.filters import Converter, Timed, deinterlaced
 from playlens.footage.options import LONGEST_RECORDING, SLOWEST_RATE, Shortcuts, check_size
-from playlens.footage.packets import CUT_SHORT, DAMAGED, Packets, open_container
-from playlens.footage.packets import main_stream as main_stream
-from playlens.footage.timeline import (
+from playlens.footage.packets import (
+    CUT_SHORT,
+    DAMAGED,
     LONGEST_GAP,
     LONGEST_STREAM_GAP,
     SOUND_SLACK,
     STEP_BACK,
+    Packets,
     Timeline,
+    open_container,
 )
+from playlens.footage.packets import main_stream as main_stream
 
 RUN_UP = 0.5  # seconds before a start from which every frame is decoded; covers any reordering
 MOST_THREADS = 16  # FFmpeg's own limit; like it, we give it one more than there are cores

@@ -9,10 +9,10 @@ import numpy as np
 from PIL import Image
 
 from playlens.base import devices
+from playlens.base.devices import load_torch, require_torch
 from playlens.base.errors import import_extra
 from playlens.base.files import DATA
 from playlens.base.threads import cores
-from playlens.base.torch_loading import load_torch, require_torch
 from playlens.base.types import Array, Picture
 from playlens.perception import loading
 from playlens.perception.caching import cached_description

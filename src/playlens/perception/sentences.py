@@ -9,7 +9,7 @@ import numpy as np
 
 from playlens.base import devices, progress
 from playlens.base.cache import key
-from playlens.base.torch_loading import load_torch, require_torch
+from playlens.base.devices import load_torch, require_torch
 from playlens.base.types import Array, unit
 from playlens.perception import loading
 from playlens.perception.caching import cached_vectors

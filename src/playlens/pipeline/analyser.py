@@ -1,298 +1,236 @@
 """A plan with its models loaded: the stages that it needs, and the result from their arrays."""
 
+import copy
 import json
-import math
-from collections.abc import Callable, Mapping, Sequence
-from contextlib import ExitStack
-from dataclasses import asdict, dataclass, replace
-from functools import partial
+from collections.abc import Iterator, Mapping, Sequence
+from contextlib import ExitStack, closing, contextmanager
+from dataclasses import asdict, dataclass, field, replace
 from pathlib import Path
 from typing import Any
 
-from playlens.anomalies.checks import episodes
-from playlens.anomalies.checks.allowances import Allowances
-from playlens.anomalies.findings import Finding, merged
-from playlens.anomalies.normal.detection import Detection, detect
-from playlens.anomalies.normal.model import NormalModel
-from playlens.anomalies.normal.storage import load_normal
-from playlens.anomalies.rates import rate_warnings
 from playlens.base import cache
 from playlens.base.arrays import Arrays
 from playlens.base.errors import PlaylensError
 from playlens.base.files import VERSION
 from playlens.base.threads import single_threaded
-from playlens.base.types import Span
-from playlens.footage.discovery import content_digest
-from playlens.footage.frame_folder import is_screenshot
-from playlens.footage.frames import Source
+from playlens.base.types import PathLike, Paths, Region, Span, as_paths
+from playlens.detectors.protocol import (
+    Counterpart,
+    Coverage,
+    Detector,
+    Finding,
+    Request,
+    Stage,
+    Verdict,
+    combined,
+)
+from playlens.detectors.registry import DETECTORS
+from playlens.footage.contents import content_digest
 from playlens.footage.options import ReadOptions
 from playlens.footage.reader import Reader
 from playlens.labels.subtitles import find_subtitles, read_subtitles
-from playlens.modes import segments
-from playlens.modes.modeset import Taught, load_modes
-from playlens.pipeline import conclusions
-from playlens.pipeline.baseline import Counterpart, Replay, baseline_settings, replaying
-from playlens.pipeline.core import Coverage, StageSpec
+from playlens.modes.methods import DEFAULT_METHOD
+from playlens.modes.modeset import load_modes
+from playlens.perception.loading import Models
+from playlens.pipeline.core import Extracted, read_through
+from playlens.pipeline.evidence import MAX_CLIPS, Preview
 from playlens.pipeline.mode_model import ModeModel
-from playlens.pipeline.mode_stage import (
-    Cascade,
-    ModeStage,
-    Timing,
-    can_estimate,
-    join_modes,
-    play_area_of,
-    stuck_in,
-)
+from playlens.pipeline.mode_stage import ModeStage, Timing, stuck_in
 from playlens.pipeline.parts import Part, joined, parts_of
-from playlens.pipeline.plan import Plan
-from playlens.pipeline.recording import read_through
-from playlens.pipeline.registration import Registration, register
-from playlens.pipeline.stages import CHECKS, SignalStage, join_signals
-from playlens.results.result import Result
+from playlens.results.result import Anomaly, Result, anomaly_id
 
-# Samples a second.
-SAMPLE_RATE = 0.5
-SLOW_ROUTE_RATES = {"caption": 0.2, "ocr": 0.5}  # these cost seconds a frame
-LIVE_SAMPLE_RATE = 2.0  # an agent can't wait for hindsight
-# A short clip is sampled more densely: that takes little longer than loading the model.
-FEWEST_SAMPLES, DENSEST_RATE = 16, 2
-
-Read = tuple[Coverage, dict[str, Arrays]]
+SHORTEST_FAULT = 0.3  # seconds; one this long can hide in a skip
+MOST_SKIPPED = 0.02  # a share of the time; a capture that loses a frame now and then stays under it
+FEWEST_FRAMES, FEWEST_SECONDS = 10, 0.5  # less can't show even the shortest fault with its edges
 
 
 @dataclass(frozen=True)
-class Helpers:
-    """Processes that share a recording. `read` has each of them call `Analyser.read_part`."""
+class Plan(Request):
+    """What to do with each recording. It is small, and travels to other processes."""
 
-    count: int
-    read: Callable[[Registration, Sequence[Part]], list[Read | BaseException]]
+    modes: Path | None = None
+    no_modes: bool = False
+    method: str = DEFAULT_METHOD
+    sample_rate: float | None = None
+    reading: ReadOptions = field(default_factory=ReadOptions)
+    models: Models = field(default_factory=Models)
+    whole_frames: bool = False  # untaught modes too see the panels around the play area
+
+    def __post_init__(self) -> None:
+        if self.no_modes and self.modes:
+            raise PlaylensError("--modes and --no-modes contradict each other; give one")
+        if self.no_modes and not self.finds_anomalies:
+            raise PlaylensError(
+                "--no-modes leaves nothing to do; add --normal, --baseline or --checks, or drop it"
+            )
+        if self.sample_rate is not None and not 0.01 <= self.sample_rate <= 10:
+            raise PlaylensError(f"sample rate is {self.sample_rate}; give 0.01 to 10 a second")
+        if not 0.1 <= self.sensitivity <= 10:
+            raise PlaylensError(
+                f"sensitivity is {self.sensitivity}; give 0.1 to 10, where 1 is the default"
+            )
+
+    @staticmethod
+    def of(
+        *,
+        modes: PathLike | None = None,
+        normal: PathLike | None = None,
+        reading: ReadOptions | None = None,
+        models: Models | None = None,
+        baseline: Paths | None = None,
+        **rest: Any,
+    ) -> "Plan":
+        """With absolute paths, since a worker may have another working directory."""
+        baselines = tuple(
+            path.absolute() for path in as_paths(() if baseline is None else baseline)
+        )
+        usual_method = rest.get("method", DEFAULT_METHOD) == DEFAULT_METHOD
+        if baselines and usual_method and not modes and rest.get("sample_rate") is None:
+            rest["no_modes"] = True  # a comparison needs no model, so none is downloaded unasked
+        return Plan(
+            baselines=baselines,
+            modes=Path(modes).absolute() if modes else None,
+            normal=Path(normal).absolute() if normal else None,
+            reading=reading or ReadOptions(),
+            models=(models or Models()).absolute(),
+            **rest,
+        )
 
 
 @dataclass(frozen=True)
 class Analysis:
     result: Result
     coverage: Coverage
-    detection: Detection | None  # the normal model's
+    verdict: Verdict
     arrays: dict[str, Arrays]  # by stage
     options: ReadOptions  # as the frames were read
-    counterparts: Sequence[Counterpart] = ()  # a baseline's, of the worst anomalies
-
-
-def framing_of(model: NormalModel | None, options: ReadOptions) -> ReadOptions:
-    """A model's ignored regions always hold, and its crop unless another is given."""
-    if model is None:
-        return options
-    ignore = list(dict.fromkeys([*model.header.ignore, *options.ignore]))
-    return replace(options, crop=options.crop or model.header.crop, ignore=ignore)
+    counterparts: Sequence[Counterpart] = ()  # of the worst anomalies
 
 
 class Analyser:
-    def __init__(self, plan: Plan, timing: Timing = "batched") -> None:
-        self.plan, self._timing = plan, timing
-        self.normal = load_normal(plan.normal) if plan.normal else None
-        self.options = framing_of(self.normal, plan.reading)
-        self.mode_model = None
-        self.stages: dict[str, StageSpec] = {}
+    def __init__(self, plan: Plan, timing: Timing = "batched", preview: bool = False) -> None:
+        self.plan, self.options = plan, plan.reading
+        self.detectors = [kind(plan) for kind in DETECTORS if kind.is_asked_for(plan)]
+        for detector in self.detectors:
+            self.options = detector.framing(self.options)
+        self.modes = None
         if not plan.no_modes:
-            self.mode_model = ModeModel(load_modes(plan.modes), plan.method, plan.models)
-            route = self.mode_model.method.route
-            usual = SLOW_ROUTE_RATES.get(route) if timing == "batched" else LIVE_SAMPLE_RATE
-            rate = plan.sample_rate or usual
-            self._perception = self.mode_model.perception_settings() | {
-                "sample_rate": rate or SAMPLE_RATE,
-                "fewest_samples": 0 if rate else FEWEST_SAMPLES,
-            }
-            taught = can_estimate(self.mode_model) if timing == "batched" else None
-            opener = partial(self._mode_stage, self.mode_model, taught)
-            examples = self.mode_model.mode_set.taught
-            by_phrases = route == "picture" and (not examples or examples.only_corrections)
-            self._finds_play_area = by_phrases and not plan.whole_frames
-            asker = taught and self.mode_model.mode_set.definition()
-            self.stages["modes"] = StageSpec(
-                (self._perception, asker, self._finds_play_area), opener, join=join_modes
-            )
-        if normal := self.normal:
-            signals = partial(SignalStage, normal)
-            self.stages["signals"] = StageSpec(
-                normal.checksum, signals, normal.header.rate, join_signals, heavy=True
-            )
-        if plan.finds_anomalies:
-            self.stages["checks"] = CHECKS
-
-    def _mode_stage(
-        self, mode_model: ModeModel, taught: Taught | None, source: Source
-    ) -> ModeStage:
-        enough = self._perception["fewest_samples"] / (source.expected_seconds or math.inf)
-        rate = max(self._perception["sample_rate"], min(enough, DENSEST_RATE))
-        cascade = Cascade(mode_model, taught) if taught else None
-        area = play_area_of(source) if self._finds_play_area else None
-        return ModeStage(mode_model, rate, self._timing, cascade, area)
-
-    @property
-    def _checked_kinds(self) -> list[str]:
-        # A normal model's thresholds can be raised or blinded; a long still must fail regardless.
-        return list(episodes.CHECKS if self.plan.checks else episodes.STILLS)
+            model = ModeModel(load_modes(plan.modes), plan.method, plan.models)
+            self.modes = ModeStage(model, plan.sample_rate, timing, plan.whole_frames)
+        self.stages: list[Stage] = [
+            *[Preview()] * preview,
+            *filter(None, [self.modes]),
+            *self.detectors,
+        ]
 
     def settings(self, path: Path | None) -> dict[str, Any]:
         """Enough to repeat the run, and to tell whether to. Live input has no path."""
         settings: dict[str, Any] = {"playlens": VERSION, "code": cache.code_digest()}
         settings["reading"] = asdict(self.options)
         settings |= {"other_capture": True} if self.plan.other_capture else {}
-        subtitles = find_subtitles(path) if path and self.mode_model else None
+        subtitles = find_subtitles(path) if path and self.modes else None
         for name, file in (("input", path), ("subtitles", subtitles)):
             if file:
                 settings[name] = {"path": str(file.resolve()), "sha256": content_digest(file)}
-        if self.mode_model:
-            decision = self.mode_model.decision_settings(with_text=subtitles is not None)
-            timing = {
-                "threshold": 0.5,
-                "smoothing": segments.SMOOTHING,
-                "shortest": segments.SHORTEST,
-            }
-            settings["modes"] = {"file": self.plan.modes, **self._perception, **decision, **timing}
-        if self.normal:
-            settings["anomalies"] = {
-                "file": self.plan.normal,
-                "checksum": self.normal.checksum,
-                "detector": self.normal.header.detector,
-                "sensitivity": self.plan.sensitivity,
-                "threshold": 1.0,
-            }
-        if self.plan.finds_anomalies:
-            settings["checks"] = {
-                kind: limit
-                for kind in self._checked_kinds
-                if (limit := episodes.CHECKS[kind].limit) < math.inf
-            }
-        if path and self.plan.baselines:
-            settings["baseline"] = baseline_settings(
-                self.plan.match_of(path), self.plan.sensitivity
-            )
+        if self.modes:
+            settings["modes"] = {"file": self.plan.modes, **self.modes.describe(bool(subtitles))}
+        settings |= {detector.name: detector.describe(path) for detector in self.detectors}
         return dict(json.loads(json.dumps(settings, default=str)))
 
+    @contextmanager
+    def _following(self, path: Path) -> Iterator[tuple[list[Stage], ReadOptions]]:
+        """This recording's own stages, and how they need it read."""
+        with ExitStack() as stack, single_threaded():
+            stages = [stack.enter_context(closing(copy.copy(own))) for own in self.stages]
+            options = self.options
+            for stage in stages:
+                options = stage.prepare(path, options) if isinstance(stage, Detector) else options
+            yield stages, options
+
+    def parts(self, path: Path, most: int) -> list[Part]:
+        """For processes to share through `read_part`. None if it must be read in one pass."""
+        if most < 2 or any(stage.key is None for stage in self.stages):
+            return []
+        return parts_of(Reader(path, self.options), most)
+
+    def read_part(self, path: Path, digest: str, part: Part) -> Extracted:
+        with self._following(path) as (stages, options):
+            return read_through(path, digest, part.options(options), part.narrowed(stages))
+
     def run(
-        self,
-        path: Path,
-        settings: dict[str, Any],
-        extra: Mapping[str, StageSpec] = {},
-        helpers: Helpers | None = None,
+        self, path: Path, settings: dict[str, Any], parts: Mapping[Part, Extracted] = {}
     ) -> Analysis:
-        """Analyse a file, with any `extra` stages in the same pass."""
+        """Analyse a file, or what has been read of all its `parts`."""
         subtitles = settings.get("subtitles")
         cues = read_subtitles(Path(subtitles["path"])) if subtitles else []
-        if self.mode_model and self.mode_model.method.route == "supplied" and not cues:
+        if self.modes and self.modes.model.method.route == "supplied" and not cues:
             raise PlaylensError(f"{path}: has no captions; put {path.stem}.srt or .vtt beside it")
-        fit = register(path, self.options, self.normal, self.plan.match_of(path).baselines)
-        stages = self._stages_for(fit, extra)
-        with ExitStack() as stack:
-            stack.enter_context(single_threaded())
-            replay = None
-            if self.plan.baselines:
-                replay = stack.enter_context(replaying(self.plan.match_of(path), fit))
-                stages["replay"] = replay.stage
-            coverage, arrays = _in_parts(path, fit, stages, helpers) or read_through(
-                path, settings["input"]["sha256"], fit.options, stages
-            )
-            if replay:
-                replay.compare(self.plan.sensitivity, coverage.duration)
-            analysis = self.conclude(str(path), settings, coverage, arrays, cues, replay, fit)
-        return replace(analysis, options=fit.options)
+        with self._following(path) as (stages, options):
+            digest = settings["input"]["sha256"]
+            read = joined(parts, stages) if parts else read_through(path, digest, options, stages)
+            return replace(self.conclude(str(path), settings, stages, *read, cues), options=options)
 
-    def _stages_for(
-        self, fit: Registration, extra: Mapping[str, StageSpec]
-    ) -> dict[str, StageSpec]:
-        stages = {**extra, **self.stages}
-        if self.normal and fit.tone:
-            opener = partial(SignalStage, self.normal, tone=fit.tone)
-            own = self.normal.checksum, fit.tone
-            stages["signals"] = replace(stages["signals"], settings=own, open=opener)
-        return stages
-
-    def read_part(
-        self, path: Path, digest: str, fit: Registration, part: Part, extra: Mapping[str, StageSpec]
-    ) -> Read:
-        stages = part.specs(self._stages_for(fit, extra))
-        return read_through(path, digest, part.options(fit.options), stages)
-
-    def find(
-        self,
-        signals: Arrays,
-        seen: Sequence[episodes.Episode],
-        replay: Replay | None = None,
-        screenshot: bool = False,
-    ) -> tuple[list[Finding], Detection | None]:
-        """What the checks, the normal model and the baselines find together, worst first."""
-        normal = None if screenshot else self.normal
-        detection = (
-            detect(normal, signals, seen, self.plan.sensitivity) if normal and signals else None
-        )
-        allowances = self.normal.allowances if self.normal else Allowances()
-        shared = replay.shares if replay else lambda episode: False
-        faults = allowances.faults(seen, self._checked_kinds, 0.5 if screenshot else None, shared)
-        merge = replay.merged_with if replay else merged
-        return merge(faults, detection.findings if detection else []), detection
+    def judge(
+        self, stages: Sequence[Stage], coverage: Coverage, arrays: Mapping[str, Arrays]
+    ) -> Verdict:
+        verdicts = [own.judge(arrays, coverage) for own in stages if isinstance(own, Detector)]
+        return combined(verdicts, self.plan.other_capture)
 
     def conclude(
         self,
         source: str,
         settings: dict[str, Any],
+        stages: Sequence[Stage],
         coverage: Coverage,
         arrays: dict[str, Arrays],
         cues: Sequence[Span] = (),
-        replay: Replay | None = None,
-        fit: Registration | None = None,
     ) -> Analysis:
-        start, end = self.options.start, coverage.duration
-        modes, anomalies, detection, gaps, notes = [], None, None, list(coverage.damage), []
-        if self.mode_model and "modes" in arrays:
-            modes = conclusions.mode_spans(self.mode_model, arrays["modes"], cues, start, end)
-        if self.plan.finds_anomalies:
-            seen = episodes.from_arrays(arrays["checks"]) if "checks" in arrays else []
-            screenshot = "input" in settings and is_screenshot(Path(source))
-            findings, detection = self.find(arrays.get("signals", {}), seen, replay, screenshot)
-            if screenshot and self.normal and not replay:
-                gaps.append(
-                    "not checked by the normal model, which needs a recording; give --baseline"
-                )
-            findings += [
-                Finding(start, end, (start + end) / 2, score, kind, reason, None, throughout=True)
-                for kind, reason, score in (fit.changes if fit else ())
-            ]
-            if self.plan.other_capture:
-                notes += [
-                    f"{own.reason}; this was taken for the capture's"
-                    for own in findings
-                    if own.throughout
-                ]
-                findings = [own for own in findings if not own.throughout]
-            findings.sort(key=lambda own: -own.score)
-            content = settings.get("input", {}).get("sha256", source)
-            anomalies = conclusions.anomalies(findings, content, coverage.area, end)
-            gaps += conclusions.unchecked(coverage, start)
-        if self.normal:
-            notes += rate_warnings(coverage.rate, self.normal.header.rate) + self.normal.warnings()
-        if replay:
-            gaps, notes = gaps + replay.gaps, notes + replay.notes
+        verdict, seen = self.judge(stages, coverage, arrays), arrays.get("modes")
+        content = settings.get("input", {}).get("sha256", source)
+        found = anomalies(verdict.findings, content, coverage)
+        gaps = coverage.damage + (_unseen(coverage) if self.detectors else []) + verdict.unchecked
         result = Result(
             source=source,
-            duration=round(end, 3),
+            duration=round(coverage.duration, 3),
             complete=not gaps,
-            warnings=[*gaps, *notes, *(fit.notes if fit else ())],
-            modes=modes,
-            stuck=stuck_in(arrays.get("modes", {})),
-            anomalies=anomalies,
+            warnings=gaps + verdict.warnings,
+            modes=self.modes.spans(seen, cues, coverage) if self.modes and seen else [],
+            stuck=stuck_in(seen or {}),
+            anomalies=found if self.detectors else None,
             settings=settings,
         )
-        counterparts = replay.counterparts(anomalies or []) if replay else []
-        return Analysis(result, coverage, detection, arrays, self.options, counterparts)
+        beside = verdict.counterpart
+        counterparts = [beside(own.peak, own.kind) for own in found[:MAX_CLIPS]] if beside else []
+        return Analysis(result, coverage, verdict, arrays, self.options, counterparts)
 
 
-def _in_parts(
-    path: Path, fit: Registration, stages: Mapping[str, StageSpec], helpers: Helpers | None
-) -> Read | None:
-    """None if it is better read in one pass, which also tells what is wrong with it."""
-    if not (helpers and all(spec.join for spec in stages.values())):
-        return None
-    parts = parts_of(Reader(path, fit.options), helpers.count)
-    read = [own for own in helpers.read(fit, parts) if isinstance(own, tuple) and not own[0].damage]
-    return joined(parts, read, stages) if len(read) == len(parts) > 0 else None
+def anomalies(findings: Sequence[Finding], content: str, coverage: Coverage) -> list[Anomaly]:
+    """As they are stored. `content` identifies the footage."""
+    found, area, end = [], coverage.area, coverage.duration
+    for own in findings:
+        first, last, peak = (round(min(time, end), 3) for time in (own.start, own.end, own.peak))
+        region = own.region and Region(*(round(side, 3) for side in own.region.within(area)))
+        found.append(
+            Anomaly(
+                start=first, end=last, peak=peak, score=round(own.score, 2), kind=own.kind,
+                reason=own.reason, region=region, id=anomaly_id(content, own.kind, first, last),
+            )
+        )  # fmt: skip
+    return found
+
+
+def _unseen(coverage: Coverage) -> list[str]:
+    """Why finding no anomaly would not mean that there is none."""
+    seconds, reasons = max(0, coverage.duration - coverage.start), []
+    if coverage.frames < FEWEST_FRAMES or seconds < FEWEST_SECONDS:
+        reasons.append(
+            f"too short to check: {coverage.frames} frame{'s' * (coverage.frames != 1)} in "
+            f"{seconds:.2f} s; give at least {FEWEST_FRAMES} frames and {FEWEST_SECONDS} s"
+        )
+    if coverage.longest_skip >= SHORTEST_FAULT or coverage.skipped > MOST_SKIPPED * seconds:
+        reasons.append(
+            f"frames were skipped for {coverage.skipped:.1f} s of {seconds:.1f} s, at most "
+            f"{coverage.longest_skip:.2f} s in a row; nothing was checked in those gaps, and "
+            "motion and flicker were not checked next to them"
+        )
+    return reasons

@@ -1,69 +1,40 @@
 """The one way for a frame, whether it comes from a file, a capture or a caller."""
 
-from collections.abc import Callable, Mapping, Sequence
-from dataclasses import dataclass, replace
-from typing import Protocol
+import json
+from collections import deque
+from collections.abc import Sequence
+from concurrent.futures import Future, ThreadPoolExecutor
+from dataclasses import asdict, replace
+from pathlib import Path
 
-from playlens.base.arrays import Arrays
-from playlens.base.types import Region
+import safetensors.numpy
+
+from playlens.base import cache
+from playlens.base.arrays import Arrays, pack_json, unpack_json
+from playlens.base.threads import cores, single_threaded
+from playlens.base.types import SMALL_PIXELS, Region
+from playlens.detectors.protocol import Coverage, Stage
 from playlens.footage.frames import LATE, Frame, Source
+from playlens.footage.options import ReadOptions
+from playlens.footage.reader import Reader
 
+BATCH, BATCHES_AHEAD = 16, 4  # frames; handing over each alone would cost more than it saves
 
-class Stage(Protocol):
-    """Extracts arrays from frames. They are judged later, so that they can be cached."""
-
-    def push(self, frame: Frame) -> None: ...
-
-    def finish(self) -> Arrays: ...
-
-
-@dataclass(frozen=True)
-class StageSpec:
-    """How to make a stage.
-
-    Attributes:
-        settings: All that its arrays depend on, besides the frames.
-        needed_rate: The frames a second that it must see; 0 if any sample of them will do.
-        join: Makes one recording's arrays from those of its parts, given the seconds at which
-            each part starts, and those from which it was read. None if it can't be split.
-        heavy: It takes as long as all the rest, and looks at the small picture alone.
-    """
-
-    settings: object
-    open: Callable[[Source], Stage]
-    needed_rate: float = 0
-    join: Callable[[Sequence[Arrays], Sequence[float], Sequence[float]], Arrays] | None = None
-    heavy: bool = False
-
-
-@dataclass(frozen=True)
-class Coverage:
-    """What a pipeline was given of its source.
-
-    Attributes:
-        duration: The time at which the last frame ends, in seconds.
-        area: The part of the frame that was used.
-        damage: Why some of the source could not be read; empty if all was.
-        skipped, longest_skip: Seconds of live frames that a stage needed and didn't get.
-    """
-
-    duration: float
-    rate: float
-    area: Region
-    damage: list[str]
-    frames: int
-    skipped: float
-    longest_skip: float
+Extracted = tuple[Coverage, dict[str, Arrays]]  # the arrays are by the stages' names
 
 
 class Pipeline:
-    def __init__(self, source: Source, specs: Mapping[str, StageSpec]) -> None:
-        self.source = source
-        self.stages = {name: spec.open(source) for name, spec in specs.items()}
-        self.end = 0.0
-        self._needed_rate = min(source.rate, max(spec.needed_rate for spec in specs.values()))
-        self._time = source.options.start
-        self._frames = 0
+    """With `threaded`, heavy stages work in a thread of their own, a few batches behind."""
+
+    def __init__(self, source: Source, stages: Sequence[Stage], threaded: bool = False) -> None:
+        self.source, self._stages = source, stages
+        for stage in stages:
+            stage.start(source)
+        self._heavy = [stage for stage in stages if stage.heavy and threaded]
+        self._thread, self._batch = ThreadPoolExecutor(1), list[Frame]()
+        self._handed: deque[Future[None]] = deque()
+        self._needed_rate = min(source.rate, max(stage.needed_rate for stage in stages))
+        self._time, self._end, self._frames = source.options.start, 0.0, 0
         self._skipped = self._longest_skip = 0.0
 
     def push(self, frame: Frame) -> None:
@@ -74,18 +45,65 @@ class Pipeline:
                 self._longest_skip = max(self._longest_skip, lost)
             else:  # no stage would have taken the frames between
                 frame = replace(frame, after_drop=False)
-        for stage in self.stages.values():
-            stage.push(frame)
-        self._time, self.end = frame.time, frame.time + 1 / self.source.rate
+        for stage in self._stages:
+            if stage not in self._heavy:
+                stage.push(frame)
+        if self._heavy:
+            picture = frame.picture(SMALL_PIXELS)  # here, since a converter serves one thread
+            self._batch.append(replace(frame, picture=lambda _: picture))
+            if len(self._batch) == BATCH:
+                self._hand_over(BATCHES_AHEAD)
+        self._time, self._end = frame.time, frame.time + 1 / self.source.rate
         self._frames += 1
 
-    def finish(
-        self, damage: list[str], duration: float | None = None
-    ) -> tuple[Coverage, dict[str, Arrays]]:
+    def _hand_over(self, ahead: int) -> None:
+        def push_all(frames: list[Frame]) -> None:
+            for stage in self._heavy:
+                for frame in frames:
+                    stage.push(frame)
+
+        self._handed.append(self._thread.submit(push_all, self._batch))
+        self._batch = []
+        while len(self._handed) > ahead:
+            self._handed.popleft().result()
+
+    def coverage(self, damage: Sequence[str] = (), duration: float | None = None) -> Coverage:
         """`duration` is the source's own, where it knows how long its last frame lasts."""
-        coverage = Coverage(
-            duration or self.end, self.source.rate, self.source.area, damage,
-            self._frames, self._skipped, self._longest_skip,
+        return Coverage(
+            self.source.options.start, duration or self._end, self.source.rate, self.source.area,
+            list(damage), self._frames, self._skipped, self._longest_skip,
         )  # fmt: skip
-        stages = self.stages if self._frames else {}
-        return coverage, {name: stage.finish() for name, stage in stages.items()}
+
+    def finish(self, damage: list[str], duration: float | None = None) -> Extracted:
+        if self._heavy:
+            self._hand_over(0)
+        stages = self._stages if self._frames else ()
+        return self.coverage(damage, duration), {stage.name: stage.finish() for stage in stages}
+
+
+def read_through(
+    path: Path, digest: str, options: ReadOptions, stages: Sequence[Stage]
+) -> Extracted:
+    """A file through the pipeline, for those stages whose arrays are not in the cache."""
+    keys = {
+        stage.name: cache.key(digest, json.dumps(asdict(options)), stage.name, stage.key)
+        for stage in stages
+        if stage.key is not None
+    }
+    found = {name: safetensors.numpy.load(own) for name in keys if (own := cache.get(keys[name]))}
+    if missing := [stage for stage in stages if stage.name not in found]:
+        reader = Reader(path, options)
+        pipeline = Pipeline(reader, missing, threaded=cores() > 1)
+        with single_threaded():
+            for frame in reader.frames("Analysing", not any(own.needed_rate for own in missing)):
+                pipeline.push(frame)
+        coverage, extracted = pipeline.finish(reader.warnings, reader.duration)
+        if coverage.damage:  # it may be whole next time, as a file that is being copied is
+            return coverage, found | extracted
+        for name, arrays in extracted.items():
+            found[name] = arrays | {"coverage": pack_json(asdict(coverage))}
+            if name in keys:
+                cache.put(keys[name], safetensors.numpy.save(found[name]))
+    fullest = max(stages, key=lambda stage: stage.needed_rate)  # it counted every frame
+    stored = unpack_json(found[fullest.name]["coverage"])
+    return Coverage(**stored | {"area": Region(*stored["area"])}), found

@@ -1,24 +1,34 @@
-"""What is kept of each anomaly: a still, a clip and its look."""
+"""What a report shows of a recording: its preview, and each anomaly's still, clip and look."""
 
+import contextlib
 from collections import defaultdict
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import dataclass
+from itertools import accumulate, islice
 from pathlib import Path
 
+import av
 import cv2
+import numpy as np
 
 from playlens.base import progress
+from playlens.base.arrays import Arrays
 from playlens.base.files import write_file
+from playlens.base.streams import Pacer
 from playlens.base.types import MEDIUM_PIXELS, SMALL_PIXELS, WHOLE_FRAME, Picture, Region
-from playlens.footage.encoding import VideoWriter
-from playlens.footage.frames import Frame
+from playlens.detectors.protocol import Stage
+from playlens.faults.looks import look_of, moments, shrunk
+from playlens.footage.encoding import VideoWriter, concatenated
+from playlens.footage.frames import Frame, Source
 from playlens.footage.options import ReadOptions
+from playlens.footage.packets import open_container
 from playlens.footage.reader import Reader
-from playlens.results.layout import evidence_files
 from playlens.results.look import Look
+from playlens.results.playback import Fingerprint
 from playlens.results.result import Anomaly, Result
-from playlens.triage.looks import look_of, moments, shrunk
+from playlens.results.stored import evidence_files
 
+PREVIEW_RATE = 10  # frames a second
 MAX_CLIPS = 50  # the worst anomalies; the rest play from the recording or its preview
 LEAD = 0.7  # seconds of context on each side
 LONGEST_CLIP = 5.0  # seconds, around the peak
@@ -26,6 +36,28 @@ WORTH_A_SEEK = 5.0  # seconds; a seek goes back to a key frame, and they are abo
 MARK = (255, 214, 0)
 
 NearestNormal = Callable[[Picture], bytes]
+
+
+class Preview(Stage):
+    """The report's small video. It uses frames that are already scaled, so it costs little."""
+
+    name = "preview"
+
+    def start(self, source: Source) -> None:
+        self._start, self._pacer = source.options.start, Pacer(PREVIEW_RATE)
+        self._writer = VideoWriter(PREVIEW_RATE, quality=31)
+
+    def push(self, frame: Frame) -> None:
+        if self._pacer.admits(frame.time):
+            self._writer.write(frame.time - self._start, frame.picture(SMALL_PIXELS))
+
+    def finish(self) -> Arrays:
+        return {"video": np.frombuffer(self._writer.finish(), np.uint8)}
+
+    def join(self, parts: Sequence[Arrays], _: Sequence[float], origins: Sequence[float]) -> Arrays:
+        offsets = np.subtract(origins, origins[0]).tolist()
+        video = concatenated([own["video"].tobytes() for own in parts], offsets)
+        return {"video": np.frombuffer(video, np.uint8)}
 
 
 class Clip:
@@ -160,3 +192,28 @@ def _marked(picture: Picture, region: Region | None, area: Region) -> bytes:
         cv2.rectangle(picture, first, last, (0, 0, 0), 5)  # so that it shows on any colour
         cv2.rectangle(picture, first, last, MARK, 2)
     return cv2.imencode(".jpg", picture[..., ::-1])[1].tobytes()
+
+
+READ_AHEAD = 24  # packets; a browser decodes about 8 beyond the frame that it shows
+
+
+def fingerprint(path: Path, time: float) -> Fingerprint | None:
+    with contextlib.suppress(av.FFmpegError, OSError), open_container(path) as container:
+        stream = container.streams.best("video")
+        if stream is None or not stream.time_base:
+            return None
+        opening = list(accumulate(p.size for p in islice(container.demux(stream), READ_AHEAD)))
+        target = round(time / stream.time_base)
+        container.seek(target, stream=stream)
+        total, later = 0, list[int]()
+        for packet in container.demux(stream):
+            shown_by_then = packet.pts is not None and packet.pts <= target
+            if packet.is_keyframe and shown_by_then:
+                total, later = 0, []
+            total += packet.size
+            if later or not shown_by_then:
+                later.append(total)
+            if len(later) == READ_AHEAD:
+                break
+        return Fingerprint(time=time, opening=opening, later=later or [total])
+    return None

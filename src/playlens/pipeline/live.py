@@ -1,28 +1,28 @@
-"""A pipeline that also says, as the frames come, what has just begun."""
+"""Frames as a game gives them: what has just begun, and the `Monitor` that says so."""
 
 import math
 from collections import defaultdict
-from collections.abc import Mapping
 from dataclasses import dataclass, field
 from typing import Literal
 
-from playlens.anomalies.checks.episodes import CHECKS
-from playlens.anomalies.signals.faults import NEW_PLACE
+import av
+from PIL import Image
+
+from playlens.base.errors import PlaylensError
 from playlens.base.streams import Pacer
-from playlens.base.types import Array, Region
-from playlens.footage.frames import Frame, Source
+from playlens.base.types import Array, PathLike, Picture, Region
+from playlens.footage.frames import LATE, Frame, LiveFraming, Source
+from playlens.footage.images import as_picture
+from playlens.footage.options import LONGEST_RECORDING, ReadOptions
+from playlens.modes.methods import DEFAULT_METHOD
 from playlens.modes.segments import STRONGEST
-from playlens.pipeline import conclusions
-from playlens.pipeline.analyser import Analyser, Analysis
-from playlens.pipeline.core import Pipeline, StageSpec
-from playlens.pipeline.mode_stage import ModeStage
-from playlens.pipeline.stages import CheckStage, SignalStage
+from playlens.perception.loading import Models
+from playlens.pipeline.analyser import Analyser, Analysis, Plan, anomalies
+from playlens.pipeline.core import Pipeline
+from playlens.results.result import Result
 
 LOOKS_A_SECOND = 3  # at the signals so far; each costs a few milliseconds
-RECENT_TICKS, RECENT_EPISODES = 200, 50  # both reach back further than any window of the detector
 PERSISTENCE = 0.5  # the share of the running margin that survives a new sample
-# These neither silence another alarm, nor are silenced by one.
-ALWAYS_TOLD = (NEW_PLACE.kind, *(check.kind for check in CHECKS.values()))
 SAME_ALARM = 1.0  # seconds; an alarm this soon after another continues it
 
 
@@ -43,11 +43,9 @@ class Update:
 class LivePipeline:
     """Updates are provisional. `finish` judges the whole with hindsight, as for a file."""
 
-    def __init__(
-        self, analyser: Analyser, source: Source, extra: Mapping[str, StageSpec] = {}
-    ) -> None:
+    def __init__(self, analyser: Analyser, source: Source) -> None:
         self.modes: list[str] | None = None
-        self.pipeline = Pipeline(source, {**extra, **analyser.stages})
+        self.pipeline = Pipeline(source, analyser.stages)
         self._analyser = analyser
         self._samples_followed = 0
         self._running: Array | None = None
@@ -59,13 +57,13 @@ class LivePipeline:
         return self._mode_changes() + (self._alarms() if self._looks.admits(frame.time) else [])
 
     def finish(self, source: str, damage: list[str]) -> Analysis:
-        settings = self._analyser.settings(None)
-        return self._analyser.conclude(source, settings, *self.pipeline.finish(damage))
+        settings, stages = self._analyser.settings(None), self._analyser.stages
+        return self._analyser.conclude(source, settings, stages, *self.pipeline.finish(damage))
 
     def _mode_changes(self) -> list[Update]:
-        stage, mode_model = self.pipeline.stages.get("modes"), self._analyser.mode_model
-        if not (mode_model and isinstance(stage, ModeStage)):
+        if not (stage := self._analyser.modes):
             return []
+        mode_model = stage.model
         updates = []
         for sample in stage.samples[self._samples_followed :]:
             if sample.picture >= len(stage.encodings):
@@ -82,18 +80,75 @@ class LivePipeline:
         return updates
 
     def _alarms(self) -> list[Update]:
-        checks, signals = map(self.pipeline.stages.get, ("checks", "signals"))
-        if not isinstance(checks, CheckStage):
-            return []
-        recent = (
-            signals.scorer.signals(False, RECENT_TICKS) if isinstance(signals, SignalStage) else {}
-        )
-        end, area, updates = self.pipeline.end, self.pipeline.source.area, []
-        findings, _ = self._analyser.find(recent, checks.finder.until(end, RECENT_EPISODES))
-        for own in sorted(conclusions.anomalies(findings, "", area, end), key=lambda a: a.start):
-            lane = own.kind if own.kind in ALWAYS_TOLD else ""
+        detectors, coverage, updates = self._analyser.detectors, self.pipeline.coverage(), []
+        verdict = self._analyser.judge(detectors, coverage, {d.name: d.recent() for d in detectors})
+        pairs = zip(verdict.findings, anomalies(verdict.findings, "", coverage), strict=True)
+        for finding, own in sorted(pairs, key=lambda pair: pair[1].start):
+            # These neither silence another alarm, nor are silenced by one.
+            lane = own.kind if finding.general or own.kind == "unfamiliar" else ""
             if own.start > self._alarmed_until[lane] + SAME_ALARM:
                 facts = own.reason, own.score, own.region, own.kind
                 updates.append(Update("anomaly", own.start, self.modes or [], [], *facts))
             self._alarmed_until[lane] = max(self._alarmed_until[lane], own.end)
         return updates
+
+
+class Monitor:
+    """Takes one frame at a time, and says when the modes change or an anomaly begins.
+
+    Args:
+        modes, no_modes, normal, checks, method, sensitivity: As for `analyze`.
+        sample_rate: Frames a second that are shown to the mode model; by default 2.
+        reading: Its `fps` is the rate at which frames will come; its regions apply to each.
+    """
+
+    def __init__(
+        self,
+        modes: PathLike | None = None,
+        *,
+        no_modes: bool = False,
+        normal: PathLike | None = None,
+        checks: bool = False,
+        method: str = DEFAULT_METHOD,
+        sensitivity: float = 1.0,
+        sample_rate: float | None = None,
+        reading: ReadOptions | None = None,
+        models: Models | None = None,
+    ) -> None:
+        plan = Plan.of(
+            modes=modes, no_modes=no_modes, normal=normal, checks=checks, method=method,
+            sensitivity=sensitivity, sample_rate=sample_rate, reading=reading, models=models,
+        )  # fmt: skip
+        analyser = Analyser(plan, "at once")
+        self._source = LiveFraming(analyser.options, analyser.options.fps)
+        self._live = LivePipeline(analyser, self._source)
+        self._time = -1 / self._source.rate
+        self._result: Result | None = None
+
+    @property
+    def modes(self) -> list[str]:
+        """Those that hold now."""
+        return self._live.modes or []
+
+    def push(self, picture: Picture | Image.Image, time: float | None = None) -> list[Update]:
+        """`time` is in seconds from the first frame; by default one frame after the last.
+
+        A gap in time is taken for frames that the caller skipped, and never for a frozen game.
+        The result then says what could not be checked, and is not `complete`.
+        """
+        step, options = 1 / self._source.rate, self._source.options
+        time = self._time + step if time is None else time
+        if not max(self._time, 0) <= time < math.inf:
+            raise PlaylensError(f"time is {time}; it must start from 0 and not run backwards")
+        if time - self._time > LONGEST_RECORDING:
+            raise PlaylensError(f"time is {time}; give seconds from the first frame")
+        decoded = av.VideoFrame.from_ndarray(as_picture(picture), "rgb24")
+        skipped, self._time, self._result = time - self._time > LATE * step, time, None
+        if not options.start <= time < options.stop:
+            return []
+        return self._live.push(self._source.frame(time, decoded, skipped))
+
+    def finish(self) -> Result:
+        """The result of everything pushed, which is what `analyze` gives for the same frames."""
+        self._result = self._result or self._live.finish("live", []).result
+        return self._result

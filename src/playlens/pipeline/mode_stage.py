@@ -1,18 +1,22 @@
 """The stage that shows some of the frames to the mode model."""
 
+import math
 from collections import deque
 from collections.abc import Sequence
 from concurrent.futures import Future, ThreadPoolExecutor
 from dataclasses import replace
-from typing import Literal
+from typing import Any, Literal
 
 import numpy as np
 
 from playlens.base.arrays import Arrays, pack_json, unpack_json
 from playlens.base.threads import in_parallel
-from playlens.base.types import SMALL_PIXELS, Picture
+from playlens.base.types import SMALL_PIXELS, Picture, Span
+from playlens.detectors.protocol import Coverage, Stage
 from playlens.footage.frames import Frame, Source
 from playlens.footage.reader import Reader
+from playlens.modes import segments
+from playlens.modes.decider import fuse
 from playlens.modes.estimator import VectorEstimator
 from playlens.modes.modeset import Taught
 from playlens.modes.pictures import Pictures
@@ -20,11 +24,17 @@ from playlens.modes.play_area import PlayArea, find_play_area
 from playlens.modes.sampling import SampledFrame, Sampler
 from playlens.modes.stuck import stuck_stretches
 from playlens.pipeline.mode_model import Encoding, ModeModel, cheap_encoding
-from playlens.results.result import Stretch
+from playlens.results.result import ModeSpan, Stretch
 
 SPOT_CHECK = 16  # every so many pictures, one is asked about regardless
 FEWEST_EXAMPLES = 30  # with fewer, it would be sure of too much
 
+# Samples a second.
+SAMPLE_RATE = 0.5
+SLOW_ROUTE_RATES = {"caption": 0.2, "ocr": 0.5}  # these cost seconds a frame
+LIVE_SAMPLE_RATE = 2.0  # an agent can't wait for hindsight
+# A short clip is sampled more densely: that takes little longer than loading the model.
+FEWEST_SAMPLES, DENSEST_RATE = 16, 2
 BATCH = 8  # pictures
 FIRST_BATCHES = (2, 4, 8)  # these end early, so that the model starts early
 PLAY_AREA_SAMPLES = 20
@@ -94,22 +104,40 @@ def play_area_of(source: Source) -> PlayArea | None:
     return find_play_area(source.key_pictures(PLAY_AREA_SAMPLES, SMALL_PIXELS))
 
 
-class ModeStage:
+class ModeStage(Stage):
+    """With `whole_frames`, untaught modes too see the panels around the play area."""
+
+    name = "modes"
+
     def __init__(
-        self,
-        mode_model: ModeModel,
-        rate: float,
-        timing: Timing,
-        cascade: Cascade | None,
-        area: PlayArea | None,
+        self, model: ModeModel, sample_rate: float | None, timing: Timing, whole_frames: bool
     ) -> None:
+        self.model, self._timing = model, timing
+        route, examples = model.method.route, model.mode_set.taught
+        usual = SLOW_ROUTE_RATES.get(route) if timing == "batched" else LIVE_SAMPLE_RATE
+        rate = sample_rate or usual
+        self._perception = model.perception_settings() | {
+            "sample_rate": rate or SAMPLE_RATE,
+            "fewest_samples": 0 if rate else FEWEST_SAMPLES,
+        }
+        self._taught = can_estimate(model) if timing == "batched" else None
+        by_phrases = route == "picture" and (not examples or examples.only_corrections)
+        self._finds_area = by_phrases and not whole_frames
+        self.key = self._perception, self._taught and model.mode_set.definition(), self._finds_area
+
+    def describe(self, with_text: bool) -> dict[str, Any]:
+        timing = {"threshold": 0.5, "smoothing": segments.SMOOTHING, "shortest": segments.SHORTEST}
+        return self._perception | self.model.decision_settings(with_text) | timing
+
+    def start(self, source: Source) -> None:
+        enough = self._perception["fewest_samples"] / (source.expected_seconds or math.inf)
+        self._sampler = Sampler(max(self._perception["sample_rate"], min(enough, DENSEST_RATE)))
         self.samples: list[SampledFrame] = []
         self.encodings: list[Encoding] = []  # of the samples' pictures, as far as they are answered
-        self._mode_model, self._timing = mode_model, timing
-        self._sampler = Sampler(rate)
         self._waiting: list[tuple[Picture, bool]] = []  # and whether it follows a cut
-        self._cascade, self._area = cascade, area
-        self._threads = ThreadPoolExecutor(1 if cascade else BATCHES_AHEAD)
+        self._cascade = Cascade(self.model, self._taught) if self._taught else None
+        self._area = play_area_of(source) if self._finds_area else None
+        self._threads = ThreadPoolExecutor(1 if self._cascade else BATCHES_AHEAD)
         self._asked: deque[Future[list[Encoding]]] = deque()
 
     def push(self, frame: Frame) -> None:
@@ -122,7 +150,7 @@ class ModeStage:
         if sample := self._sampler.push(frame.time, frame.picture(SMALL_PIXELS), busy):
             self.samples.append(sample)
             if sample.picture == known:
-                picture = frame.picture(self._mode_model.pixels)
+                picture = frame.picture(self.model.pixels)
                 self._waiting.append(
                     (self._area.of(picture) if self._area else picture, sample.cut)
                 )
@@ -133,7 +161,7 @@ class ModeStage:
     def _encode(self, ahead: int) -> None:
         batch, self._waiting = self._waiting, []
         # Other routes take seconds a frame, and a thread with a batch would hold up Ctrl-C.
-        quick = self._timing == "batched" and self._mode_model.method.route == "picture"
+        quick = self._timing == "batched" and self.model.method.route == "picture"
         if batch and (quick or self._timing == "background"):
             self._asked.append(self._threads.submit(self._answer, batch))
         elif batch:
@@ -146,7 +174,7 @@ class ModeStage:
         if self._cascade:
             return self._cascade.encode(pictures, after_cuts)
         # A cascade may later ask about the same pictures.
-        return self._mode_model.encode(pictures, remember=self._timing == "batched")
+        return self.model.encode(pictures, remember=self._timing == "batched")
 
     def finish(self) -> Arrays:
         self._encode(0)
@@ -162,18 +190,39 @@ class ModeStage:
                 arrays[name] = np.array([getattr(encoding, field) for encoding in self.encodings])
         return arrays | {"texts": pack_json([encoding.read for encoding in self.encodings])}
 
+    def join(self, parts: Sequence[Arrays], starts: Sequence[float], _: Sequence[float]) -> Arrays:
+        texts: list[str] = []
+        shifted: list[Arrays] = []
+        for own in parts:
+            samples = sum(len(earlier["times"]) for earlier in shifted)
+            shifted.append(
+                own
+                | {"rows": own["rows"] + len(texts), "positions": own["positions"] + (0, samples)}
+            )
+            texts += unpack_json(own["texts"])
+        whole = {name: np.concatenate([own[name] for own in shifted]) for name in parts[0]}
+        return whole | {"texts": pack_json(texts)}
 
-def join_modes(parts: Sequence[Arrays], *_: Sequence[float]) -> Arrays:
-    texts: list[str] = []
-    shifted: list[Arrays] = []
-    for own in parts:
-        samples = sum(len(earlier["times"]) for earlier in shifted)
-        shifted.append(
-            own | {"rows": own["rows"] + len(texts), "positions": own["positions"] + (0, samples)}
+    def spans(self, seen: Arrays, cues: Sequence[Span], coverage: Coverage) -> list[ModeSpan]:
+        start, end = coverage.start, coverage.duration
+        margins = self.model.margins(encodings_of(seen))
+        curves = segments.curves(
+            seen["positions"], margins[seen["rows"]], seen["times"][seen["cuts"]], start, end
         )
-        texts += unpack_json(own["texts"])
-    whole = {name: np.concatenate([own[name] for own in shifted]) for name in parts[0]}
-    return whole | {"texts": pack_json(texts)}
+        for cue, said in zip(
+            cues, self.model.text_margins([cue.label for cue in cues]), strict=True
+        ):
+            during = slice(*(max(0, round((time - start) / segments.STEP)) for time in cue[:2]))
+            curves[during] = (
+                said if self.model.method.route == "supplied" else fuse(curves[during], said)
+            )
+        names = self.model.modes
+        return [
+            ModeSpan(
+                mode=names[mode], start=round(first, 3), end=round(last, 3), score=round(score, 3)
+            )
+            for mode, first, last, score in segments.segments(curves, start, end)
+        ]
 
 
 def stuck_in(seen: Arrays) -> list[Stretch]:

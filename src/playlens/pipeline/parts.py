@@ -6,10 +6,11 @@ from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, replace
 
 from playlens.base.arrays import Arrays
-from playlens.footage.frames import Frame
+from playlens.detectors.protocol import Stage
+from playlens.footage.frames import Frame, Source
 from playlens.footage.options import ReadOptions
 from playlens.footage.reader import Reader
-from playlens.pipeline.core import Coverage, Stage, StageSpec
+from playlens.pipeline.core import Extracted
 
 # Seconds. They are whole multiples of the step between the fault network's pictures.
 STEP = 2
@@ -29,20 +30,21 @@ class Part:
     def options(self, whole: ReadOptions) -> ReadOptions:
         return replace(whole, start=self.read_from, end=min(self.end + RUN_ON, whole.stop))
 
-    def specs(self, whole: Mapping[str, StageSpec]) -> dict[str, StageSpec]:
+    def narrowed(self, stages: Sequence[Stage]) -> list[Stage]:
         """A stage that takes any sample of the frames needs no run-up."""
-
-        def narrowed(spec: StageSpec) -> StageSpec:
-            opener = lambda source: _Within(spec.open(source), self)  # noqa: E731
-            return replace(spec, settings=(spec.settings, self), open=opener)
-
-        return {name: own if own.needed_rate else narrowed(own) for name, own in whole.items()}
+        return [own if own.needed_rate else _Within(own, self) for own in stages]
 
 
-class _Within:
+class _Within(Stage):
     def __init__(self, stage: Stage, part: Part) -> None:
-        self._stage, self._part, self.finish = stage, part, stage.finish
+        self.name, self.key, self._stage, self._part = stage.name, (stage.key, part), stage, part
         self._before: Frame | None = None
+
+    def start(self, source: Source) -> None:
+        self._stage.start(source)
+
+    def finish(self) -> Arrays:
+        return self._stage.finish()
 
     def push(self, frame: Frame) -> None:
         if frame.time < self._part.start:
@@ -67,16 +69,11 @@ def parts_of(reader: Reader, most: int) -> list[Part]:
     ]
 
 
-def joined(
-    parts: Sequence[Part],
-    read: Sequence[tuple[Coverage, dict[str, Arrays]]],
-    specs: Mapping[str, StageSpec],
-) -> tuple[Coverage, dict[str, Arrays]]:
-    coverages, arrays = zip(*read, strict=True)
-    starts, origins = [own.start for own in parts], [own.read_from for own in parts]
-    coverage = replace(coverages[-1], frames=sum(own.frames for own in coverages))
+def joined(read: Mapping[Part, Extracted], stages: Sequence[Stage]) -> Extracted:
+    coverages, arrays = zip(*read.values(), strict=True)
+    starts, origins = [own.start for own in read], [own.read_from for own in read]
+    coverage = replace(coverages[-1], start=starts[0], frames=sum(own.frames for own in coverages))
     return coverage, {
-        name: spec.join([own[name] for own in arrays], starts, origins)
-        for name, spec in specs.items()
-        if spec.join
+        stage.name: stage.join([own[stage.name] for own in arrays], starts, origins)
+        for stage in stages
     }

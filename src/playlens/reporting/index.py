@@ -5,11 +5,11 @@ from collections.abc import Collection, Mapping, Sequence
 from dataclasses import dataclass
 
 from playlens.reporting.pacing import pacing
+from playlens.reporting.pages import reviewable
 from playlens.reporting.rendering import colours_of, counted, render, url
-from playlens.reporting.reviewing import reviewable
-from playlens.results.layout import REPORT_FILE, evidence_files
 from playlens.results.look import Look
 from playlens.results.result import Anomaly, Result
+from playlens.results.stored import REPORT_FILE, evidence_files
 from playlens.results.summary import Entry, Status, Summary
 
 WORST_FIRST: tuple[Status, ...] = ("failed", "partial", "findings", "unchecked", "clean")

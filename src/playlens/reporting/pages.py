@@ -1,23 +1,48 @@
-"""A recording's page and a comparison's. Neither asks any server for anything."""
+"""The pages about one recording, one search or one round of labelling."""
 
+import hashlib
 import json
 import os
 from collections.abc import Mapping, Sequence
+from dataclasses import dataclass
 from pathlib import Path
-from typing import Any
+from typing import Any, NamedTuple
 
-from playlens.base.outputs import head
+from playlens.base.files import head
+from playlens.base.times import clock
 from playlens.base.types import WHOLE_FRAME
 from playlens.reporting.comparison import Change, columns
-from playlens.reporting.pacing import pacing
-from playlens.reporting.rendering import colours_of, render, url
-from playlens.reporting.reviewing import reviewable
-from playlens.reporting.transitions import transition_map
-from playlens.results.layout import PREVIEW_FILE, evidence_files
+from playlens.reporting.pacing import pacing, transition_map
+from playlens.reporting.rendering import colours_of, data_url, render, url
+from playlens.reporting.writers import _table as table
 from playlens.results.look import Look
 from playlens.results.playback import Playback
 from playlens.results.result import Result
+from playlens.results.stored import PREVIEW_FILE, evidence_files
 from playlens.results.summary import Group
+
+
+def reviewable(
+    folder: str, result: Result, looks: Mapping[str, Look], groups: Mapping[str, Group]
+) -> dict[str, Any]:
+    """`looks` and `groups` are by the anomalies' ids."""
+    findings = [
+        anomaly.model_dump()
+        | {
+            "look": looks[anomaly.id].model_dump() if anomaly.id in looks else None,
+            "group": groups[anomaly.id].id if anomaly.id in groups else "",
+        }
+        for anomaly in result.anomalies or []
+    ]
+    return {
+        "key": result.sha256 or folder,  # decisions follow the footage; live input has no digest
+        "source": result.source,
+        "location": result.location,
+        "sha256": result.sha256,
+        "reading": result.settings.get("reading", {}),
+        "findings": findings,
+    }
+
 
 BROWSER_SUFFIXES = (".mp4", ".m4v", ".mov", ".webm")
 
@@ -87,3 +112,72 @@ def _original(result: Result, folder: Path, playback: Playback) -> dict[str, Any
 def comparison_page(old: str, new: str, changes: Sequence[Change], warnings: Sequence[str]) -> str:
     rows = [(change, columns(change)) for change in changes]
     return render("comparison.html", old=old, new=new, rows=rows, warnings=warnings)
+
+
+class Still(NamedTuple):
+    """`address` opens the footage at the moment."""
+
+    jpeg: bytes
+    address: str
+    source: str
+    start: float
+    end: float
+    note: str
+
+
+def contact_sheet(query: str, stills: Sequence[Still]) -> str:
+    pictures = [data_url("image/jpeg", still.jpeg) for still in stills]
+    return render("contact_sheet.html", query=query, hits=list(zip(stills, pictures, strict=True)))
+
+
+def is_contact_sheet(path: Path) -> bool:
+    return b'<meta name="playlens-search">' in head(path)
+
+
+_MARK = b'<meta name="playlens-moments" content="'
+
+
+@dataclass(frozen=True)
+class Question:
+    """`clip` is an MP4 in which the moment comes `lead` seconds in."""
+
+    source: Path
+    moment: float
+    guess: list[str]
+    clip: bytes
+    lead: float
+
+
+def moments_csv(columns: Sequence[str], questions: Sequence[Question]) -> str:
+    return table(columns, [(str(q.source), q.moment, ";".join(q.guess)) for q in questions])
+
+
+def label_page(questions: Sequence[Question], modes: Sequence[str], csv: str, command: str) -> str:
+    """`csv` is the table written with it, and `command` is what to run on the saved answers."""
+    moments = [
+        {
+            "source": str(question.source),
+            "name": question.source.name,
+            "moment": question.moment,
+            "clock": clock(question.moment),
+            "guess": question.guess,
+            "lead": question.lead,
+            "clip": data_url("video/mp4", question.clip),
+        }
+        for question in questions
+    ]
+    digest = _digest(csv.encode(errors="replace"))
+    return render("label.html", moments=moments, modes=modes, digest=digest, command=command)
+
+
+def is_label_page(path: Path) -> bool:
+    return _MARK in head(path)
+
+
+def is_unanswered(csv: Path, page: Path) -> bool:
+    """Whether the table is still as it was written with this page."""
+    return page.is_file() and _MARK + _digest(csv.read_bytes()).encode() in head(page)
+
+
+def _digest(content: bytes) -> str:
+    return hashlib.sha256(content).hexdigest()[:16]

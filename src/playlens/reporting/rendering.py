@@ -13,10 +13,10 @@ from urllib.parse import quote
 
 import jinja2
 
-from playlens.base.outputs import head
+from playlens.base.files import head
 from playlens.base.times import clock
 from playlens.reporting.episodes import episodes_by_mode
-from playlens.results.layout import STYLE_FILE
+from playlens.results.stored import STYLE_FILE
 
 # Okabe and Ito's colours, then Tol's, which colour-blind people can tell apart. Tracks are
 # labelled as well.

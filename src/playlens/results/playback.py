@@ -10,8 +10,7 @@ import numpy as np
 
 from playlens.base.files import reading
 from playlens.base.types import WHOLE_FRAME, Array, Region
-from playlens.results.layout import PLAYBACK_FILE, REPORT_FILE
-from playlens.results.stored import Frozen, load
+from playlens.results.stored import PLAYBACK_FILE, REPORT_FILE, Frozen, load
 
 MAX_POINTS = 20_000  # of a curve; a timeline has far fewer pixels, even zoomed in
 _RELEASED_DATA = re.compile(rb'<script id="data" type="application/json">(.*?)</script>')

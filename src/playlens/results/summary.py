@@ -6,10 +6,16 @@ from typing import Literal
 from xml.etree import ElementTree
 
 from playlens.base.files import VERSION
-from playlens.results.layout import JUNIT_FILE, LAST_SUMMARY_FILE, RESULT_FILE, SUMMARY_FILE
 from playlens.results.look import Sighting
 from playlens.results.result import Result
-from playlens.results.stored import Frozen, load
+from playlens.results.stored import (
+    JUNIT_FILE,
+    LAST_SUMMARY_FILE,
+    RESULT_FILE,
+    SUMMARY_FILE,
+    Frozen,
+    load,
+)
 
 Status = Literal["clean", "findings", "partial", "failed", "unchecked"]
 

@@ -7,8 +7,7 @@ from dataclasses import dataclass, replace
 from pathlib import Path
 
 from playlens.base.errors import PlaylensError
-from playlens.base.files import prepare_folder, read_text
-from playlens.base.outputs import staged
+from playlens.base.files import prepare_folder, read_text, staged
 from playlens.base.types import PathLike, Paths, as_paths
 from playlens.footage.discovery import files_in
 from playlens.labels.subtitles import read_subtitles

@@ -2,7 +2,6 @@
 
 import contextlib
 import uuid
-from collections.abc import Sequence
 from dataclasses import dataclass, field, replace
 from functools import lru_cache, partial
 from pathlib import Path
@@ -14,22 +13,17 @@ from playlens.footage.options import ReadOptions
 from playlens.footage.reader import Reader
 from playlens.modes.methods import DEFAULT_METHOD
 from playlens.perception.loading import Models
-from playlens.pipeline.analyser import Analyser, Helpers, Read
-from playlens.pipeline.baseline_names import absent_recordings
+from playlens.pipeline.analyser import Analyser, Plan
+from playlens.pipeline.core import Extracted
 from playlens.pipeline.parts import Part
-from playlens.pipeline.plan import Plan
-from playlens.pipeline.registration import Registration
-from playlens.pipeline.stages import PREVIEW
-from playlens.results.layout import INDEX_FILE, REPORT_FILE
 from playlens.results.result import Result, load_result
+from playlens.results.stored import INDEX_FILE, REPORT_FILE
 from playlens.results.summary import Entry, Fault, Group
 from playlens.tasks.known import is_own_summary, load_known
 from playlens.tasks.overview import begin_run, finish_run, owning, write_unfinished
 from playlens.tasks.result_files import ALWAYS_WRITTEN, write_analysis
 from playlens.tasks.result_folders import result_folders
 from playlens.tasks.workers import run_jobs
-
-EXTRA_STAGES = {"preview": PREVIEW}
 
 
 @dataclass(frozen=True)
@@ -137,9 +131,8 @@ def _analyze_all(
     # With modes alone, or a rate of its own, a folder of pictures is one recording as it is.
     screenshots = plan.finds_anomalies and plan.reading.fps == ReadOptions().fps
     folders = result_folders(find_recordings(inputs, failures, screenshots), output)
-    plan = plan.matched_with(folders, screenshots)
-    if folders:
-        _analyser(run, plan)  # whatever is wrong with the settings is said once
+    plan = replace(plan, recordings=tuple(map(Path.absolute, folders)), screenshots=screenshots)
+    detectors = _analyser(run, plan).detectors if folders else []  # bad settings are said once
     work = [Job(run, plan, str(path), path.absolute(), f.absolute()) for path, f in folders.items()]
     if len(work) == 1 < jobs:
         outcomes = run_jobs(partial(_analyze_one, processes=jobs), work, 1, None)
@@ -156,12 +149,7 @@ def _analyze_all(
         if isinstance(outcome, PlaylensError):
             error = str(outcome).replace(str(job.path), job.source)
         entries.append(Entry(source=job.source, status="failed", error=error))
-    absent = [
-        Entry.failed(f"{path}: was not recorded, though the baselines have {baseline}")
-        for path, baseline in absent_recordings(
-            inputs, folders, plan.baselines, screenshots
-        ).items()
-    ]
+    absent = [Entry.failed(line) for own in detectors for line in own.absent(inputs)]
     # A retry is no next night: what this very footage first showed is still new.
     footage, named = {result.sha256 for result in results}, {fault.id for fault in known}
     known = known + [
@@ -178,11 +166,11 @@ def _analyze_all(
 
 @lru_cache(maxsize=1)
 def _analyser(run: str, plan: Plan) -> Analyser:
-    return Analyser(plan)
+    return Analyser(plan, preview=True)
 
 
-def _read_part(job: Job, digest: str, fit: Registration, part: Part) -> Read:
-    return _analyser(job.run, job.plan).read_part(job.path, digest, fit, part, EXTRA_STAGES)
+def _read_part(job: Job, digest: str, part: Part) -> Extracted:
+    return _analyser(job.run, job.plan).read_part(job.path, digest, part)
 
 
 def _analyze_one(job: Job, processes: int = 1) -> Result:
@@ -199,14 +187,13 @@ def _analyze_one(job: Job, processes: int = 1) -> Result:
         ):
             return earlier
 
-    def read(fit: Registration, parts: Sequence[Part]) -> list[Read | BaseException]:
-        work = partial(_read_part, job, settings["input"]["sha256"], fit)
-        outcomes = run_jobs(work, parts, processes, None)
-        return [outcomes[part] for part in parts]
-
-    helpers = Helpers(processes, read) if processes > 1 else None
-    analysis = analyser.run(job.path, settings, EXTRA_STAGES, helpers)
+    parts = analyser.parts(job.path, processes)
+    work = partial(_read_part, job, settings["input"]["sha256"])
+    outcomes = run_jobs(work, parts, processes, None) if parts else {}
+    read = {p: own for p in parts if isinstance(own := outcomes[p], tuple) and not own[0].damage}
+    # One pass also tells what is wrong with a recording.
+    analysis = analyser.run(job.path, settings, read if len(read) == len(parts) else {})
     analysis = replace(analysis, result=analysis.result.model_copy(update={"source": job.source}))
     reader = Reader(job.path, analysis.options) if analysis.result.anomalies else None
-    write_analysis(analysis, job.folder, analyser.normal, reader)
+    write_analysis(analysis, job.folder, reader)
     return analysis.result

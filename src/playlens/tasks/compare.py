@@ -6,8 +6,7 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from playlens.base.errors import PlaylensError
-from playlens.base.files import write_file
-from playlens.base.outputs import prepare_file
+from playlens.base.files import prepare_file, write_file
 from playlens.base.types import PathLike
 from playlens.reporting.comparison import Change, changes, looked_for
 from playlens.reporting.pages import comparison_page, is_comparison_page

@@ -5,8 +5,7 @@ import shutil
 from functools import partial
 from pathlib import Path
 
-from playlens.base.files import DATA, writing
-from playlens.base.outputs import prepare_file
+from playlens.base.files import DATA, prepare_file, writing
 from playlens.base.types import PathLike
 from playlens.perception.loading import Models
 from playlens.tasks.analyze import Analyzed, analyze

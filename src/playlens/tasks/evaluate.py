@@ -7,8 +7,7 @@ from playlens.base.types import PathLike, Paths
 from playlens.footage.options import ReadOptions
 from playlens.modes.methods import DEFAULT_METHOD
 from playlens.perception.loading import Models
-from playlens.pipeline.analyser import Analyser
-from playlens.pipeline.plan import Plan
+from playlens.pipeline.analyser import Analyser, Plan
 from playlens.tasks.evaluate_anomalies import AnomalyEvaluation, evaluate_anomalies
 from playlens.tasks.evaluate_modes import ModeEvaluation, evaluate_modes
 

@@ -5,10 +5,10 @@ from pathlib import Path
 
 import numpy as np
 
-from playlens.anomalies import measures
-from playlens.anomalies.grid import TICK, ticks_within
 from playlens.base.errors import PlaylensError, collecting
 from playlens.base.types import Array, Paths, Span
+from playlens.detectors import measures
+from playlens.detectors.grid import TICK, ticks_within
 from playlens.footage.discovery import find_recordings
 from playlens.labels.subtitles import beside
 from playlens.labels.tables import read_table
@@ -56,9 +56,10 @@ def _faults(table: Path) -> list[Span]:
 
 def _scores(analysis: Analysis) -> tuple[float, Array]:
     """The time of the first tick, and each tick's score. A check scores only where it fails."""
-    result, detection = analysis.result, analysis.detection
-    start = detection.start if detection else result.start
-    scores = detection.scores.copy() if detection else np.zeros(round(result.seconds / TICK))
+    result = analysis.result
+    nothing = result.start, TICK, np.zeros(round(result.seconds / TICK))
+    start, _, scores = analysis.verdict.scores or nothing
+    scores = scores.copy()
     for anomaly in result.anomalies or []:
         during = ticks_within([(anomaly.start, anomaly.end)], start, len(scores))
         if scores[during].max(initial=0) <= 1:

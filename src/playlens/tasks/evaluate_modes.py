@@ -14,10 +14,9 @@ from playlens.modes.modeset import load_modes, split_modes
 from playlens.modes.segments import STEP, probability
 from playlens.modes.teaching import modes_at
 from playlens.modes.validation import Scores, score_answers
-from playlens.pipeline.analyser import Analyser
+from playlens.pipeline.analyser import Analyser, Plan
 from playlens.pipeline.mode_model import Encoding, ModeModel
 from playlens.pipeline.mode_stage import encodings_of
-from playlens.pipeline.plan import Plan
 from playlens.tasks.classify import encode_items
 from playlens.tasks.examples import reading_for
 from playlens.tasks.teach import gather_labelled

@@ -19,9 +19,9 @@ from playlens.modes.head import correction_radius
 from playlens.modes.pictures import Pictures
 from playlens.modes.play_area import PlayArea
 from playlens.modes.teaching import PictureExample, modes_at, spread_moments
+from playlens.pipeline.analyser import Plan
 from playlens.pipeline.mode_model import ModeModel
 from playlens.pipeline.mode_stage import BATCH, play_area_of
-from playlens.pipeline.plan import Plan
 from playlens.tasks.sampled import sample_recording
 
 FRAMES_A_MODE = 120  # a minute's worth; each costs a quarter of a second, and more add little

@@ -5,21 +5,21 @@ from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from pathlib import Path
 
-from playlens.anomalies.alarms.budget import PROMISED
-from playlens.anomalies.checks.allowances import PAUSE, Allowances
-from playlens.anomalies.checks.episodes import CHECKS, Episode
-from playlens.anomalies.normal.dismissals import Dismissals
-from playlens.anomalies.normal.gallery import GalleryBuilder
-from playlens.anomalies.normal.model import Header, NormalModel
-from playlens.anomalies.protocols import Interruption, Learner
-from playlens.anomalies.rates import paced_rate, pacing, prevailing_rate, rate_warnings
 from playlens.base.errors import PlaylensError, collecting
 from playlens.base.times import clock
 from playlens.base.types import SMALL_PIXELS, Picture
+from playlens.detectors.alarms.budget import PROMISED
+from playlens.detectors.capture import fill_of
+from playlens.detectors.checks.detector import Checks, Episode, episodes_in
+from playlens.detectors.normal.allowances import PAUSE, Allowances
+from playlens.detectors.normal.dismissals import Dismissals
+from playlens.detectors.normal.gallery import GalleryBuilder
+from playlens.detectors.normal.model import Header, NormalModel
+from playlens.detectors.protocol import Request
+from playlens.detectors.protocols import Interruption, Learner
+from playlens.detectors.rates import paced_rate, pacing, prevailing_rate, rate_warnings
 from playlens.footage.options import ReadOptions
 from playlens.footage.reader import Reader
-from playlens.pipeline.registration import fill_of
-from playlens.pipeline.stages import CheckStage
 
 LEAST_SECONDS = 8  # of play; two blocks, so that one can be held out
 ENOUGH_SECONDS = 180
@@ -35,13 +35,15 @@ class _Recording:
 
     @property
     def play_seconds(self) -> float:
-        black = sum(e.amount for e in self.episodes if e.kind == "black")
-        still = sum(max(0, e.amount - PAUSE) for e in self.episodes if e.kind == "frozen")
+        black = sum(e.amount for e in self.episodes if e.condition == "black")
+        still = sum(max(0, e.amount - PAUSE) for e in self.episodes if e.condition == "frozen")
         return max(0, self.seconds - black - still)
 
     @property
     def is_black(self) -> bool:
-        return sum(e.amount for e in self.episodes if e.kind == "black") > WHOLLY * self.seconds
+        return (
+            sum(e.amount for e in self.episodes if e.condition == "black") > WHOLLY * self.seconds
+        )
 
 
 class GoodFootage:
@@ -78,7 +80,8 @@ class GoodFootage:
             raise PlaylensError("\n".join([*failures, shortage] if seconds else failures))
 
     def _read(self, reader: Reader) -> None:
-        checks, wants = CheckStage(reader), pacing(reader.rate, self._rate)
+        checks, wants = Checks(Request()), pacing(reader.rate, self._rate)
+        checks.start(reader)
 
         def pictures() -> Iterator[tuple[float, Picture]]:
             self._gallery.begin_recording()
@@ -90,7 +93,9 @@ class GoodFootage:
 
         name = str(reader.path)
         self._learner.add(name, pictures(), paced_rate(reader.rate, self._rate))
-        recording = _Recording(name, reader.duration - self._options.start, checks.episodes())
+        recording = _Recording(
+            name, reader.duration - self._options.start, episodes_in(checks.finish())
+        )
         self._recordings.append(recording)
         self._fills.add(round(fill_of(reader), 2))
         notes = reader.warnings + rate_warnings(reader.rate, self._rate)
@@ -119,7 +124,7 @@ class GoodFootage:
         if excused := [
             f"{own.name} at {clock(fault.start)} ({fault.reason})"
             for own in lit
-            for fault in Allowances().faults(own.episodes, CHECKS)
+            for fault in Checks(Request()).faults(own.episodes)
         ]:
             self.warnings.append(
                 "these would fail the checks, and their like will now pass; if they are faults, "
@@ -155,4 +160,4 @@ class GoodFootage:
     def _interruptions(self, allowances: Allowances) -> Iterator[Interruption]:
         for own in self._recordings:
             for e in own.episodes if own.is_black else allowances.interruptions(own.episodes):
-                yield Interruption(own.name, e.start, e.end, blank=e.kind == "black")
+                yield Interruption(own.name, e.start, e.end, blank=e.condition == "black")

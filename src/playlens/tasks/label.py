@@ -9,8 +9,7 @@ import numpy as np
 
 from playlens.base import progress
 from playlens.base.errors import PlaylensError, collecting
-from playlens.base.files import write_file, writing
-from playlens.base.outputs import locked, occupied, prepare_file, unused
+from playlens.base.files import locked, occupied, prepare_file, unused, write_file, writing
 from playlens.base.streams import Pacer
 from playlens.base.types import PathLike, Paths
 from playlens.footage.discovery import find_recordings
@@ -22,10 +21,10 @@ from playlens.modes.modeset import load_modes
 from playlens.modes.pictures import Pictures
 from playlens.modes.sampling import THUMBNAIL_RATE
 from playlens.perception.loading import Models
+from playlens.pipeline.analyser import Plan
 from playlens.pipeline.mode_model import Encoding, ModeModel
-from playlens.pipeline.plan import Plan
-from playlens.reporting import labelling
-from playlens.reporting.labelling import Question
+from playlens.reporting import pages
+from playlens.reporting.pages import Question
 from playlens.tasks.sampled import SampledRecording, sample_recording
 
 PAGE_FILE = "label.html"
@@ -67,7 +66,7 @@ def label(
     mode_model = ModeModel(load_modes(modes), plan.method, plan.models)
     failures: list[str] = []
     paths = find_recordings(recordings, failures)
-    prepare_file(page, "a labelling page", labelling.is_label_page)
+    prepare_file(page, "a labelling page", pages.is_label_page)
     prepare_file(table, "a table of moments", is_moments)
     mode_model.perception_settings()  # a model that is missing is said once
     sampled = []
@@ -81,13 +80,13 @@ def label(
         with collecting(failures):
             questions.append(_question(seen, time, guess))
     warnings = [warning for seen in sampled for warning in seen.warnings]
-    csv = labelling.moments_csv(MOMENT_COLUMNS, questions)
+    csv = pages.moments_csv(MOMENT_COLUMNS, questions)
     command = _teach_command(table, modes, plan.reading)
     with locked(page), writing(table):
-        if occupied(table) and not labelling.is_unanswered(table, page):
+        if occupied(table) and not pages.is_unanswered(table, page):
             table.rename(backup := unused(table, "answered"))
             warnings.append(f"{table} held answers, which are kept as {backup}")
-        write_file(page, labelling.label_page(questions, mode_model.modes, csv, command))
+        write_file(page, pages.label_page(questions, mode_model.modes, csv, command))
         write_file(table, csv)
     return Labelling(page, table, len(questions), command, warnings, failures)
 

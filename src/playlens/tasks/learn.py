@@ -1,24 +1,75 @@
 """`learn`: good footage to a normal model."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from pathlib import Path
 
-from playlens.anomalies.alarms.calibration import FALSE_ALARMS
-from playlens.anomalies.default.detector import DefaultDetector
-from playlens.anomalies.default.learning import DefaultLearner
-from playlens.anomalies.normal.model import NormalModel
-from playlens.anomalies.normal.storage import is_normal_model, load_normal, save_normal
-from playlens.anomalies.protocols import Learner
+import numpy as np
+
+from playlens.base.devices import load_torch
 from playlens.base.errors import PlaylensError, collecting, import_extra
-from playlens.base.outputs import head, locked, prepare_file, sparing
+from playlens.base.files import head, locked, prepare_file, sparing
+from playlens.base.pictures import thumbnail
+from playlens.base.streams import Pacer
 from playlens.base.threads import single_threaded
-from playlens.base.torch_loading import load_torch
-from playlens.base.types import PathLike, Paths, as_paths
+from playlens.base.times import clock
+from playlens.base.types import SMALL_PIXELS, PathLike, Paths, as_paths
+from playlens.detectors.alarms.calibration import FALSE_ALARMS
+from playlens.detectors.alarms.thresholds import WINDOWS
+from playlens.detectors.checks.detector import Checks, episodes_in
+from playlens.detectors.default.detector import DefaultDetector
+from playlens.detectors.default.learning import DefaultLearner
+from playlens.detectors.grid import TICK
+from playlens.detectors.normal.detector import Normal, heights_to_excuse
+from playlens.detectors.normal.model import NormalModel
+from playlens.detectors.normal.storage import is_normal_model, load_normal, save_normal
+from playlens.detectors.protocol import Request
+from playlens.detectors.protocols import Learner
 from playlens.footage.discovery import find_recordings
 from playlens.footage.options import ReadOptions
-from playlens.pipeline.analyser import framing_of
-from playlens.tasks.dismiss import with_dismissals
+from playlens.footage.reader import Reader
 from playlens.tasks.good_footage import GoodFootage
+from playlens.tasks.known import Reviewed, all_reviewed
+
+CONTEXT = max(WINDOWS) * TICK  # seconds on each side, which the longest window reaches
+
+
+def with_dismissals(model: NormalModel, path: Path, failures: list[str]) -> NormalModel:
+    for reviewed in all_reviewed(path, lambda review: review.dismissed, failures):
+        model = _with_recording(model, reviewed, path)
+    return model
+
+
+def _with_recording(model: NormalModel, reviewed: Reviewed, path: Path) -> NormalModel:
+    scoring, checks = Normal(Request(), model), Checks(Request())
+    options = scoring.prepare(reviewed.recording, reviewed.reading)
+    reader, tone = Reader(reviewed.recording, options), scoring.tone
+    for alarm in reviewed.review.dismissed:
+        scoring.start(reader)
+        checks.start(reader)
+        looks, pacer, held = [], Pacer(1 / TICK), None
+        for held in reader.between(max(options.start, alarm.start - CONTEXT), alarm.end + CONTEXT):
+            scoring.push(held)
+            checks.push(held)
+            if alarm.start <= held.time <= alarm.end and pacer.admits(held.time):
+                looks.append(thumbnail(held.picture(SMALL_PIXELS)))
+        if not (held and (signals := scoring.finish())):
+            raise PlaylensError(
+                f"{path}: {reader.path} ends before {clock(alarm.start)}; is it the same file?"
+            )
+        excused = [
+            e
+            for e in episodes_in(checks.finish())
+            if e.start < alarm.end and alarm.start < e.end and e.amount > e.limit
+        ]
+        seen = np.stack(looks or [thumbnail(held.picture(SMALL_PIXELS))])
+        dismissals = model.dismissals.plus(
+            tone.apply(seen.reshape(len(seen), -1, 3)).reshape(seen.shape) if tone else seen,
+            heights_to_excuse(model, signals, alarm.start, alarm.end),
+        )
+        allowances = model.allowances.plus_dismissed(excused)
+        model = replace(model, dismissals=dismissals, allowances=allowances)
+    return model
+
 
 DETECTORS = ("default", "vae", "vae-paper")
 MOST_TRIES = 1000  # of a search; each takes about a minute
@@ -88,7 +139,8 @@ def learn(
         single_threaded(),
     ):  # from before `extend` is read, since that is often the same file
         model = load_normal(Path(extend)) if extend else None
-        options = framing_of(model, reading or ReadOptions())
+        options = reading or ReadOptions()
+        options = Normal(Request(), model).framing(options) if model else options
         if footage := find_recordings([path for path in paths if path not in reviews], failures):
             learner = _learner(detector, model, seed, decay, threshold, false_alarms, search)
             good = GoodFootage(learner, options, model, seed)
@@ -144,7 +196,7 @@ def _learner(
     if decay is not None and not 0 < decay <= 2:
         raise PlaylensError(f"decay is {decay}; give more than 0 and at most 2 seconds")
     load_torch("a VAE")
-    from playlens.anomalies.vae.detector import VaeLearner
+    from playlens.detectors.vae.detector import VaeLearner
 
     as_in_paper = detector == "vae-paper"
     threshold = threshold or ("surrogate" if as_in_paper else "quantile")

@@ -1,28 +1,41 @@
 """The files that cover a whole output folder: the index, the summary and the CI gate's file."""
 
+import hashlib
 import os
-from collections.abc import Callable, Iterator, Mapping, Sequence
+from collections.abc import Callable, Collection, Iterator, Mapping, Sequence
 from contextlib import contextmanager, suppress
 from pathlib import Path
 
 from playlens.base.errors import PlaylensError, collecting
-from playlens.base.files import write_file, writing
-from playlens.base.outputs import clear_stages, head, locked, occupied, prepare_file, unused
+from playlens.base.files import (
+    clear_stages,
+    head,
+    locked,
+    occupied,
+    prepare_file,
+    unused,
+    write_file,
+    writing,
+)
+from playlens.faults.groups import findings_of, triage
 from playlens.reporting import pages
+from playlens.reporting.episodes import episodes_csv
 from playlens.reporting.index import index_page
 from playlens.reporting.junit import JUNIT_START, junit_xml
 from playlens.reporting.rendering import is_our_style, style_sheet
-from playlens.results.layout import (
+from playlens.results.result import Result, results_in
+from playlens.results.stored import (
     INDEX_FILE,
     JUNIT_FILE,
     LAST_SUMMARY_FILE,
     RESULT_FILE,
     STYLE_FILE,
     SUMMARY_FILE,
+    Damaged,
+    as_json,
     evidence_files,
+    load,
 )
-from playlens.results.result import Result, results_in
-from playlens.results.stored import Damaged, as_json, load
 from playlens.results.summary import (
     EarlierEntry,
     Entry,
@@ -32,9 +45,28 @@ from playlens.results.summary import (
     last_run,
     summary_file,
 )
-from playlens.tasks.episodes import write_episodes
 from playlens.tasks.result_files import stored_looks, write_page
-from playlens.triage.groups import findings_of, triage
+
+EPISODES_FILE = "episodes.csv"
+DIGEST_FILE = ".episodes.sha256"  # the results that the last table came from may be gone
+
+
+def write_episodes(output: Path, results: Collection[Result]) -> None:
+    table, digest = output / EPISODES_FILE, output / DIGEST_FILE
+    if not (digest.exists() or any(result.mode_names for result in results)):
+        return
+    content = episodes_csv(results).encode(errors="replace")
+    with writing(table):
+        ours = [_digest(content), digest.read_bytes() if digest.is_file() else b""]
+        if occupied(table) and not (table.is_file() and _digest(table.read_bytes()) in ours):
+            table.rename(unused(table, "edited"))
+    write_file(table, content)
+    write_file(digest, _digest(content))
+
+
+def _digest(content: bytes) -> bytes:
+    return hashlib.sha256(content).hexdigest().encode()
+
 
 MOST_EARLIER_FAILURES = 500  # the latest; a folder that is used every night must not grow for ever
 

@@ -4,8 +4,8 @@ from pathlib import Path
 
 from playlens.base.errors import PlaylensError, collecting
 from playlens.base.types import PathLike
-from playlens.results.layout import INDEX_FILE, REPORT_FILE, RESULT_FILE, SUMMARY_FILE
 from playlens.results.result import load_result
+from playlens.results.stored import INDEX_FILE, REPORT_FILE, RESULT_FILE, SUMMARY_FILE
 from playlens.results.summary import last_run
 from playlens.tasks.analyze import Analyzed
 from playlens.tasks.overview import check_output, owning, stored_results, write_overview

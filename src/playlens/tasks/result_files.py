@@ -7,20 +7,19 @@ from pathlib import Path
 
 import safetensors.numpy
 
-from playlens.anomalies.grid import TICK
-from playlens.anomalies.normal.model import NormalModel
 from playlens.base.errors import PlaylensError
-from playlens.base.files import write_file, writing
-from playlens.base.outputs import staged, unused
+from playlens.base.files import staged, unused, write_file, writing
 from playlens.footage.reader import Reader
 from playlens.pipeline.analyser import Analysis
-from playlens.pipeline.baseline_media import write_baseline_media
-from playlens.pipeline.evidence import Footage, write_evidence
-from playlens.pipeline.fingerprint import fingerprint
+from playlens.pipeline.evidence import Footage, NearestNormal, fingerprint, write_evidence
+from playlens.pipeline.side_by_side import write_baseline_media
 from playlens.reporting import pages
 from playlens.reporting.rendering import is_our_style, style_sheet
 from playlens.reporting.writers import WRITERS
-from playlens.results.layout import (
+from playlens.results.look import Look, Looks
+from playlens.results.playback import Curve, Fingerprint, Playback, load_playback
+from playlens.results.result import Result, load_result
+from playlens.results.stored import (
     LOOKS_FILE,
     PLAYBACK_FILE,
     PREVIEW_FILE,
@@ -28,11 +27,10 @@ from playlens.results.layout import (
     RESULT_FILE,
     STYLE_FILE,
     VECTORS_FILE,
+    Damaged,
+    as_json,
+    load,
 )
-from playlens.results.look import Look, Looks
-from playlens.results.playback import Curve, Fingerprint, Playback, load_playback
-from playlens.results.result import Result, load_result
-from playlens.results.stored import Damaged, as_json, load
 from playlens.results.summary import Group
 
 ALWAYS_WRITTEN = (REPORT_FILE, STYLE_FILE, PREVIEW_FILE, PLAYBACK_FILE, RESULT_FILE, *WRITERS)
@@ -42,19 +40,21 @@ _SOMETIMES_WRITTEN = re.compile(
 )
 
 
-def write_analysis(
-    analysis: Analysis, folder: Path, normal: NormalModel | None, reader: Reader | None
-) -> None:
+def write_analysis(analysis: Analysis, folder: Path, reader: Reader | None) -> None:
     """`reader` gives the anomalies' evidence; live input has only its preview."""
-    result, detection = analysis.result, analysis.detection
-    curve = Curve.of(detection.start, TICK, detection.scores) if detection else None
+    result, verdict = analysis.result, analysis.verdict
+    curve = Curve.of(*verdict.scores) if verdict.scores else None
     playback = Playback(area=analysis.coverage.area, curve=curve, fingerprint=_fingerprint(result))
     with staged(folder, last=RESULT_FILE) as stage:
         (stage / PREVIEW_FILE).write_bytes(analysis.arrays["preview"]["video"].tobytes())
         if "vectors" in (seen := analysis.arrays.get("modes", {})):
             kept = {name: seen[name] for name in ("times", "rows", "vectors", "estimated")}
             (stage / VECTORS_FILE).write_bytes(safetensors.numpy.save(kept, {"format": "1"}))
-        looks = _write_evidence(result, playback, normal, reader, stage) if result.anomalies else {}
+        looks = (
+            _write_evidence(result, playback, verdict.good_view, reader, stage)
+            if result.anomalies
+            else {}
+        )
         if reader and result.anomalies:
             write_baseline_media(reader, result.anomalies, analysis.counterparts, stage)
         files = [path.name for path in stage.iterdir()]
@@ -83,7 +83,7 @@ def _fingerprint(result: Result) -> Fingerprint | None:
 def _write_evidence(
     result: Result,
     playback: Playback,
-    normal: NormalModel | None,
+    good_view: NearestNormal | None,
     reader: Reader | None,
     folder: Path,
 ) -> dict[str, Look]:
@@ -91,9 +91,7 @@ def _write_evidence(
         footage = Footage(reader, reader.area)
     else:
         footage = Footage.of_preview(folder / PREVIEW_FILE, playback.area, result.start)
-    looks = write_evidence(
-        footage, result, normal.gallery.nearest if normal else None, folder, cut=bool(reader)
-    )
+    looks = write_evidence(footage, result, good_view, folder, cut=bool(reader))
     write_file(folder / LOOKS_FILE, as_json(Looks(looks=looks)))
     return looks
 

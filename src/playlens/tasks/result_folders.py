@@ -10,18 +10,18 @@ from pathlib import Path
 from pathvalidate import sanitize_filename
 
 from playlens.base.errors import PlaylensError
-from playlens.base.outputs import head
+from playlens.base.files import head
 from playlens.reporting.pages import is_our_page
-from playlens.results.layout import (
+from playlens.results.result import RESULT_START, load_result
+from playlens.results.stored import (
     INDEX_FILE,
     JUNIT_FILE,
     REPORT_FILE,
     RESULT_FILE,
     STYLE_FILE,
     SUMMARY_FILE,
+    Damaged,
 )
-from playlens.results.result import RESULT_START, load_result
-from playlens.results.stored import Damaged
 
 LONGEST_NAME = 60  # characters; Windows allows a path 260
 LONGEST_NAME_BYTES = 200  # a name may have 255, and its scratch folder's is longer

@@ -9,11 +9,10 @@ from playlens.base.types import Array
 from playlens.footage.contents import content_digest
 from playlens.footage.reader import Reader
 from playlens.modes.pictures import Pictures
-from playlens.pipeline.analyser import Analyser
+from playlens.pipeline.analyser import Analyser, Plan
+from playlens.pipeline.core import read_through
 from playlens.pipeline.mode_model import pictures_of
 from playlens.pipeline.mode_stage import encodings_of
-from playlens.pipeline.plan import Plan
-from playlens.pipeline.recording import read_through
 
 # Seconds. Within these, `analyze` would take too few samples to choose from. Other recordings are
 # sampled as it samples them, so that the two share their cache.
@@ -51,8 +50,7 @@ def sample_recording(
     rate = SHORT_RATE if closely and is_short else None
     # Without modes, so that no vector is an estimate.
     analyser = Analyser(replace(plan, modes=None, sample_rate=rate, whole_frames=whole_frames))
-    stages = {"modes": analyser.stages["modes"]}
-    coverage, arrays = read_through(path, content_digest(path), plan.reading, stages)
+    coverage, arrays = read_through(path, content_digest(path), plan.reading, analyser.stages)
     seen = arrays["modes"]
     return SampledRecording(
         reader,

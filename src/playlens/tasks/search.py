@@ -14,8 +14,7 @@ from safetensors import SafetensorError
 from playlens.base import progress
 from playlens.base.arrays import Arrays
 from playlens.base.errors import PlaylensError
-from playlens.base.files import write_file
-from playlens.base.outputs import prepare_file
+from playlens.base.files import prepare_file, write_file
 from playlens.base.types import LARGE_PIXELS, MEDIUM_PIXELS, WHOLE_FRAME, Array, PathLike, Picture
 from playlens.footage.contents import content_digest
 from playlens.footage.images import read_image, shrink
@@ -29,9 +28,9 @@ from playlens.perception.loading import Models
 from playlens.perception.protocols import ImageEncoder
 from playlens.pipeline.evidence import Footage
 from playlens.pipeline.mode_stage import BATCH
-from playlens.reporting.contact_sheet import Still, contact_sheet, is_contact_sheet
-from playlens.results.layout import PREVIEW_FILE, VECTORS_FILE
+from playlens.reporting.pages import Still, contact_sheet, is_contact_sheet
 from playlens.results.result import Result, require_results
+from playlens.results.stored import PREVIEW_FILE, VECTORS_FILE
 
 ROUNDED = 0.001  # seconds
 NOTE_LENGTH = 200  # characters of a screen's text under its still

@@ -9,8 +9,7 @@ from playlens.alife.parameters import load_parameters
 from playlens.alife.picture import FPS, draw
 from playlens.base import progress
 from playlens.base.errors import PlaylensError, import_extra
-from playlens.base.files import write_file
-from playlens.base.outputs import head, prepare_file
+from playlens.base.files import head, prepare_file, write_file
 from playlens.base.types import PathLike, Span
 from playlens.base.types import runs as true_runs
 from playlens.footage.encoding import VideoWriter

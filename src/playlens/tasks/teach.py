@@ -6,8 +6,7 @@ from dataclasses import dataclass, field, replace
 from pathlib import Path
 
 from playlens.base.errors import PlaylensError, collecting
-from playlens.base.files import write_file
-from playlens.base.outputs import locked, prepare_file, sparing, unused
+from playlens.base.files import locked, prepare_file, sparing, unused, write_file
 from playlens.base.threads import single_threaded
 from playlens.base.types import PathLike, Paths, as_paths
 from playlens.footage.options import ReadOptions
@@ -19,11 +18,11 @@ from playlens.modes.modeset import NONE, ModeSet, load_modes, misspellings, spli
 from playlens.modes.teaching import with_examples, with_recipe
 from playlens.modes.validation import HeldOut, validate
 from playlens.perception.loading import Models
+from playlens.pipeline.analyser import Plan
 from playlens.pipeline.mode_model import ModeModel
-from playlens.pipeline.plan import Plan
 from playlens.tasks.classify import encode_items
 from playlens.tasks.examples import Examples
-from playlens.tasks.reviews import corrected_videos
+from playlens.tasks.known import corrected_videos
 
 FEW_EXAMPLES = 10  # pictures or texts, as many as a mode needs sentences
 

@@ -9,18 +9,16 @@ from pathlib import Path
 import numpy as np
 
 from playlens.base.errors import PlaylensError, collecting
-from playlens.base.outputs import unused
+from playlens.base.files import unused
 from playlens.base.threads import single_threaded
 from playlens.base.types import SMALL_PIXELS, PathLike
 from playlens.footage.live import LiveSource
 from playlens.footage.options import ReadOptions
 from playlens.modes.methods import DEFAULT_METHOD
 from playlens.perception.loading import Models
-from playlens.pipeline.analyser import Analyser
+from playlens.pipeline.analyser import Analyser, Plan
 from playlens.pipeline.live import LivePipeline, Update
-from playlens.pipeline.plan import Plan
-from playlens.pipeline.stages import PREVIEW
-from playlens.results.layout import INDEX_FILE, REPORT_FILE
+from playlens.results.stored import INDEX_FILE, REPORT_FILE
 from playlens.results.summary import Entry
 from playlens.tasks.analyze import Analyzed
 from playlens.tasks.overview import begin_run, finish_run, owning
@@ -57,16 +55,18 @@ def watch(
         modes=modes, no_modes=no_modes, normal=normal, checks=checks, method=method,
         sensitivity=sensitivity, reading=reading, models=models,
     )  # fmt: skip
-    analyser = Analyser(plan, "background")
-    if mode_model := analyser.mode_model:  # load the models before the clock starts
+    analyser = Analyser(plan, "background", preview=True)
+    if (
+        mode_model := analyser.modes and analyser.modes.model
+    ):  # load the models before the clock starts
         mode_model.margins(mode_model.encode([np.zeros((64, 64, 3), np.uint8)]))
     feed = LiveSource(name, analyser.options, mode_model.pixels if mode_model else SMALL_PIXELS)
-    live = LivePipeline(analyser, feed, {"preview": PREVIEW})
+    live = LivePipeline(analyser, feed)
     with collecting(feed.problems), contextlib.suppress(KeyboardInterrupt), single_threaded():
         for frame in feed.frames(stop or threading.Event()):
             for update in live.push(frame):
                 on_update(update)
-    if not live.pipeline.end:
+    if not live.pipeline.coverage().frames:
         raise PlaylensError(next(iter(feed.problems), f"{name}: stopped before its first frame"))
     analysis = live.finish(name, feed.problems)
     result = analysis.result
@@ -75,7 +75,7 @@ def watch(
     with owning(output):
         folder = output / f"watch-{datetime.now():%Y%m%d-%H%M%S}"
         folder = unused(folder, "again") if folder.exists() else folder
-        write_analysis(analysis, folder, None, None)
+        write_analysis(analysis, folder, None)
         summary = finish_run(output, [name], [Entry.done(folder.name, result)])
     reports, index = [folder / REPORT_FILE], output / INDEX_FILE
     return Analyzed([result], reports, [], index, summary.groups, passed=summary.passed)

@@ -1,1 +1,0 @@
-"""Detectors that learn from good footage alone. Arrays in; no footage files."""

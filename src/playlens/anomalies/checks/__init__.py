@@ -1,1 +1,0 @@
-"""Faults that need no good footage, a file for each check."""

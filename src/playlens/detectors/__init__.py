@@ -1,0 +1,1 @@
+"""Frames in; findings, and what could not be checked, out."""

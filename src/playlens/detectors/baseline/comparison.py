@@ -1,0 +1,269 @@
+"""A recording against all its baselines."""
+
+import itertools
+from collections.abc import Sequence
+from dataclasses import replace
+from functools import lru_cache
+
+import cv2
+import numpy as np
+
+from playlens.base.pictures import UNLIKE
+from playlens.base.types import Array, runs
+from playlens.detectors.baseline import timing
+from playlens.detectors.baseline.alignment import TICK
+from playlens.detectors.baseline.changes import ChangeFinder
+from playlens.detectors.baseline.pair import LOOSE_ENDS, Pair
+from playlens.detectors.baseline.store import FrameStore
+from playlens.detectors.protocol import Finding
+
+BRIEF_MEETING, BRIEF_AT_END = 3.0, 0.5  # seconds for which parted play may look alike by chance
+MOSTLY, OFTEN = 0.5, 0.4  # shares of the ticks
+SHORTEST, SHORTEST_AT_END = 5.0, 1.0  # seconds; a briefer loss that ends is a fault in the picture
+RUN_UP = 8.0  # seconds for which two plays may drift apart before they are out of step
+
+
+def partings(differs: Array, astray: Array) -> list[tuple[int, int]]:
+    """The first and the last tick (exclusive) of each stretch in which the play is another.
+
+    Args:
+        differs: The ticks that lie within a lasting change.
+        astray: Those that differ and are out of step.
+    """
+    lost, count = differs & astray, len(differs)
+    stretches: list[tuple[int, int]] = []
+    for first, stop in [*runs(lost), (count, count)]:
+        if stretches:
+            start, reached = stretches[-1]
+            # Two laps of one track keep meeting, but never show quite the same.
+            unlike = first == reached or differs[reached:first].mean() > MOSTLY
+            brief = (first - reached) * TICK < (BRIEF_MEETING if first < count else BRIEF_AT_END)
+            if (brief or unlike) and lost[start:stop].mean() > OFTEN:
+                stretches[-1] = start, stop
+                continue
+        stretches.append((first, stop))
+    return [
+        (_first_difference(differs, first), stop)
+        for first, stop in stretches
+        if (stop - first) * TICK >= (SHORTEST_AT_END if stop == count else SHORTEST)
+    ]
+
+
+def _first_difference(differs: Array, lost: int) -> int:
+    earliest = max(0, lost - round(RUN_UP / TICK))
+    first = earliest + runs(differs[earliest : lost + 1])[-1][0]
+    return lost if 0 < earliest == first else first  # what differed all along is another fault
+
+
+# What differs among baselines is looked for around a place and a time, since a third run's
+# particles fall neither where the first's did nor the second's.
+VARIATION_TICKS, VARIATION_CELLS = 4, 4  # on each side
+VARIATION_ROOM = 2.0  # times as much as they differ
+VARIED = 0.8  # thresholds; baselines that differ by less differ by their encoders' noise
+STRAYS = 0.35  # the share of a cloud of differences that may lie beyond the baselines' own
+BRIEF = 0.75  # seconds; while the baselines differ too, so brief a change is more of the same
+BLIND = 0.5  # the share of a picture that, once ignored, leaves it unchecked
+SAME_START = 10  # ticks; play that parts sooner was never the same
+STRAYING = 0.7  # of the time for which the best baseline is in step
+SAME_MOMENT = 1.0  # seconds between two findings about time that are of one event
+SURE = 10.0  # the score of what is no matter of degree
+
+
+class ReplayComparison:
+    """Arrays have one value a tick.
+
+    Attributes:
+        unrelated: The numbers of the baselines that show other play, and are not used.
+        matched: The recording shows what a baseline shows.
+        blind: The baselines differ among themselves over most of the picture.
+    """
+
+    def __init__(
+        self,
+        recording: FrameStore,
+        baselines: Sequence[FrameStore],
+        sensitivity: float = 1,
+        screenshot: bool = False,
+    ) -> None:
+        self.recording, self._sensitivity = recording, sensitivity
+        self.waits = recording.waits()
+        pairs = [Pair(recording, self.waits, baseline) for baseline in baselines]
+        self.pairs = [pair for pair in pairs if pair.moves_alike] or [
+            pair for pair in pairs if pair.looks_alike or screenshot
+        ]
+        self.all_pairs, self._screenshot = pairs, screenshot
+        self.times = pairs[0].alignment.times
+        self.matched, self.blind = np.zeros((2, len(self.times)), bool)
+        self._variation = lru_cache(maxsize=4 * VARIATION_TICKS)(self._variation_at)
+        self._differences = self._compare() if self.pairs else []
+        self.unrelated = [number for number, pair in enumerate(pairs) if pair not in self.pairs]
+
+    def findings(self, from_start: bool = True, to_end: bool = True) -> list[Finding]:
+        """A recording that was read only in part isn't blamed for starting late or ending early."""
+        found = list(self._differences)
+        by_pair = [
+            timing.hangs_and_leaps(pair)
+            + (timing.late_start(pair) if from_start else [])
+            + (timing.early_end(pair) if to_end else [])
+            for pair in self.pairs
+        ]
+        for own in itertools.chain(*by_pair):
+            # What a good run does too is no fault, if that run is still in step to say so.
+            tick = self.tick_at(own.start)
+            agreed = all(
+                any(other.kind == own.kind and _meet(other, own) for other in seen)
+                for pair, seen in zip(self.pairs, by_pair, strict=True)
+                if tick in pair.shared and pair.alignment.in_step[tick]
+            )
+            if agreed and not any(_meet(told, own) and _explains(told, own) for told in found):
+                found.append(own)
+        lasting = [
+            pair.picture_changes() + timing.other_pace(pair) + timing.fewer_pictures(pair)
+            for pair in self.pairs
+        ]
+        for own in lasting[0] if lasting else ():
+            if all(any(o.kind == own.kind and _meet(o, own) for o in seen) for seen in lasting):
+                found.append(own)
+        return found
+
+    def shows_too(self, tick: int) -> bool:
+        """Whether a baseline has the same screen there, be it before their play begins."""
+        return any(
+            pair.alignment.distances[tick] < UNLIKE or pair.difference(tick, 1).scores.max() <= 1
+            for pair in self.pairs
+            if pair.waiting[tick] or tick in pair.shared
+        )
+
+    def strays(self) -> list[int]:
+        """The numbers of the baselines that follow much less of the recording than another does."""
+        followed = [pair.alignment.in_step.mean() for pair in self.all_pairs]
+        least = STRAYING * max(followed)
+        return [n for n, own in enumerate(followed) if own < least and n not in self.unrelated]
+
+    def tick_at(self, time: float) -> int:
+        return int(np.clip(round((time - self.times[0]) / TICK), 0, len(self.times) - 1))
+
+    def pairs_at(self, tick: int) -> list[Pair]:
+        """Those that can speak for this tick, the nearest first. One that has strayed can't."""
+        covering = [pair for pair in self.pairs if tick in pair.shared]
+        covering.sort(key=lambda pair: pair.alignment.distances[tick])
+        in_step = [pair for pair in covering if pair.alignment.in_step[tick]]
+        alike = [pair for pair in covering if pair.alignment.distances[tick] < UNLIKE]
+        return in_step or alike or covering[:1]
+
+    def scores(self, tick: int) -> Array | None:
+        """A map of how much the recording differs, in thresholds. None if no baseline covers it."""
+        scores, sure = None, False
+        for pair in self.pairs_at(tick):
+            difference = pair.difference(tick, 1 / self._sensitivity)
+            if sure and not difference.exact:  # a guess must not excuse what is plain
+                continue
+            own, sure = self._sensitivity * difference.scores, difference.exact
+            scores = own if scores is None else np.minimum(scores, own)
+            if scores.max() <= 1:
+                return scores
+        if scores is None or len(self.pairs) == 1:
+            return scores
+        around = range(max(0, tick - VARIATION_TICKS), tick + VARIATION_TICKS + 1)
+        maps = [seen for seen in map(self._variation, around) if seen is not None]
+        if not maps:
+            return scores
+        reach = cv2.getStructuringElement(cv2.MORPH_ELLIPSE, (2 * VARIATION_CELLS + 1,) * 2)
+        variation = cv2.dilate(np.max(maps, axis=0), reach)
+        self.blind[tick] = (variation > 1).mean() > BLIND
+        room = np.where(variation > VARIED, VARIATION_ROOM * self._sensitivity * variation, 1)
+        return _without_strays(scores / np.maximum(room, 1), scores > 1, reach)
+
+    def _variation_at(self, tick: int) -> Array | None:
+        maps = [
+            one.variation(other, tick, VARIED).scores
+            for one, other in itertools.pairwise(self.pairs_at(tick))
+        ]
+        return np.max(maps, axis=0) if maps else None
+
+    def _is_a_spark(self, change: Finding) -> bool:
+        if change.end - change.start > BRIEF or not (region := change.region):
+            return False
+        ticks = range(self.tick_at(change.start), self.tick_at(change.end) + 1)
+        maps = [seen for seen in map(self._variation, ticks) if seen is not None]
+        if not maps:
+            return False
+        rows, columns = maps[0].shape
+        return bool(
+            np.max(maps, axis=0)[region.pixels(columns, rows, 3 * VARIATION_CELLS)].max() > 1
+        )
+
+    def _compare(self) -> list[Finding]:
+        finder, differs = ChangeFinder(self.times[0]), np.zeros(len(self.times), bool)
+        for tick in range(len(self.times)):
+            if (scores := self.scores(tick)) is not None:
+                finder.push(tick, scores)
+                differs[tick] = scores.max() > 1
+                self.matched[tick] = not differs[tick]
+        changes = [own for own in finder.finish() if not self._is_a_spark(own)]
+        if self._screenshot:  # it has no play to part
+            return changes
+        lasting = np.zeros_like(differs)
+        for change in changes:
+            lasting[self.tick_at(change.start) : self.tick_at(change.end) + 1] = True
+        first = min(pair.shared.start for pair in self.pairs)
+        stop = max(pair.shared.stop for pair in self.pairs)
+        in_step = np.any([pair.alignment.in_step for pair in self.pairs], axis=0)
+        astray, parted = (differs & ~in_step)[first:stop], []
+        if astray.mean() > MOSTLY and not any(pair.moves_alike for pair in self.pairs):
+            self.pairs = []  # nothing but the backdrop is the same
+            return []
+        for start, end in partings(lasting[first:stop], astray):
+            for_good = first + end == stop
+            if for_good and start < SAME_START and in_step.mean() < MOSTLY:
+                self.pairs = []
+                return []
+            until = self.recording.end if for_good else self.times[first + end]
+            parted.append(self._parting(self.times[first + start], until, for_good))
+        return parted + [own for change in changes for own in _outside(change, parted)]
+
+    def _parting(self, start: float, end: float, for_good: bool) -> Finding:
+        peak = min(start + 1, (start + end) / 2)  # soon after, to show how they part
+        if any(w.start <= start + 1 and w.end >= end - TICK for w in self.waits):
+            reason = f"picture stands still for {end - start:.1f} s where the baseline goes on"
+            return Finding(start, end, peak, SURE, "frozen", reason, None)
+        outcome = (
+            "the rest was not compared" if for_good else f"it returns {end - start:.1f} s later"
+        )
+        reason = f"play parts from the baseline here; {outcome}"
+        return Finding(start, end, peak, SURE, "diverged", reason, None)
+
+
+def _without_strays(scores: Array, differing: Array, reach: Array) -> Array:
+    """Where most of a cloud of sparks is excused, so are the few that flew further."""
+    count, clouds = cv2.connectedComponents(cv2.dilate(differing.astype(np.uint8), reach))
+    whole, left = (np.bincount(clouds[cells], minlength=count) for cells in (differing, scores > 1))
+    return np.where((left < STRAYS * whole).take(clouds.astype(int)), np.minimum(scores, 1), scores)
+
+
+def _meet(one: Finding, other: Finding) -> bool:
+    return max(one.start, other.start) - min(one.end, other.end) < SAME_MOMENT
+
+
+def _explains(told: Finding, slip: Finding) -> bool:
+    """Where the play is lost, the path through it means nothing."""
+    if told.kind != "changed":
+        return True
+    shared = min(told.end, slip.end) - max(told.start, slip.start)
+    lengths = told.end - told.start, slip.end - slip.start
+    return slip.kind in ("frozen", "skipped") and shared > max(lengths) / 2
+
+
+def _outside(change: Finding, parted: Sequence[Finding]) -> list[Finding]:
+    """What is left of a change where the play is still the same."""
+    if all(change.end <= own.start or own.end <= change.start for own in parted):
+        return [change]
+    starts, ends = [0.0, *(own.end for own in parted)], [*(own.start for own in parted), np.inf]
+    pieces = zip(np.maximum(starts, change.start), np.minimum(ends, change.end), strict=True)
+    # Its peak, and so its place and size, may well be the parting's.
+    vague = replace(change, region=None, reason="part of the picture differs from the baseline")
+    return [
+        replace(vague, start=start, end=end, peak=(start + end) / 2)
+        for start, end in pieces
+        if end - start > LOOSE_ENDS
+    ]
