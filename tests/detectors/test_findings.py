@@ -1,6 +1,6 @@
 import pytest
-from playlens.detectors.checks.episodes import Episode
 
+from playlens.detectors.checks.detector import Episode
 from playlens.detectors.normal.detector import named_by_stills
 from playlens.detectors.protocol import Finding, merged
 
@@ -29,6 +29,6 @@ def test_another_fault_inside_a_long_one_stays_apart():
     [("hall_of_mirrors", 6, "frozen"), ("hall_of_mirrors", 3, None), ("texture", 6, None)],
 )
 def test_stale_looks_during_a_still_are_a_freeze(kind, still_until, named):
-    still = Episode("frozen", 2, still_until, 2.5, still_until - 2, None, True, None)
+    still = Episode("frozen", 2, still_until, 2.5, still_until - 2, 10, None, True, None)
     finding = Finding(1.8, 6.1, 3, 2, kind, "", None)
     assert named_by_stills(finding, [still]).kind == (named or kind)
