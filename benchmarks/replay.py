@@ -26,7 +26,7 @@ from benchmarks import replay_variants as variants
 from benchmarks.common import print_table, remembered
 from benchmarks.replay_variants import CAPTURES, Fault
 from playlens.base.threads import single_threaded
-from playlens.base.types import SMALL_PIXELS, Picture
+from playlens.base.types import Picture
 from playlens.detectors.baseline.comparison import ReplayComparison
 from playlens.detectors.baseline.store import FrameStore
 from playlens.detectors.measures import is_found
@@ -42,7 +42,7 @@ SLACK = 0.5  # seconds around a fault in which a finding is not false
 def stored(path: Path, stack: ExitStack, size: tuple[int, int] | None = None) -> FrameStore:
     store, reader = stack.enter_context(FrameStore(size)), Reader(path, ReadOptions())
     for frame in reader.frames("Reading"):
-        store.add(frame.time, frame.picture(SMALL_PIXELS), 1 / reader.rate)
+        store.add(frame, 1 / reader.rate)
     return store
 
 

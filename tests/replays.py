@@ -6,6 +6,7 @@ import cv2
 import numpy as np
 
 from playlens.detectors.baseline.store import FrameStore
+from playlens.footage.frames import Frame
 
 WIDTH, HEIGHT = 160, 90
 
@@ -64,5 +65,6 @@ def marked(pictures, start, end, rate=20, place=(100, 20), colour=(40, 200, 40))
 def stored(pictures, rate=20, times=None):
     store = FrameStore()
     for index, picture in enumerate(pictures):
-        store.add(index / rate if times is None else times[index], picture, 1 / rate)
+        time = index / rate if times is None else times[index]
+        store.add(Frame(time, lambda _, own=picture: own), 1 / rate)
     return store

@@ -15,6 +15,9 @@ SOFT_LEVELS = 4  # a slope of fewer grey levels counts for less, since noise cou
 FLAT = 1.5  # a constant among the slopes, so that two blank screens are alike and not all noise
 UNLIKE = 0.5  # a distance of layouts; two moments of one level are further apart, HUD and all
 
+HUES, GREYS = 12, 3
+GREY_CHROMA, FULL_CHROMA = 12, 48  # levels between which a grey becomes a colour
+
 
 def thumbnail(picture: Picture) -> Array:
     return cv2.resize(picture, THUMBNAIL, interpolation=cv2.INTER_AREA).ravel()
@@ -52,3 +55,20 @@ def layouts(grey_thumbnails: Array) -> Array:
 def paired_distances(ours: Array, theirs: Array) -> Array:
     """Between layouts, row by row."""
     return np.maximum(1 - np.einsum("ij,ij->i", ours, theirs), 0)
+
+
+def shared_out(positions: Array, count: int) -> Array:
+    """(positions, bins), each split between its two nearest, so that no bin has a hard edge."""
+    return np.maximum(0, 1 - np.abs(positions[:, None] - np.arange(count)))
+
+
+def tints(pixels: Array) -> Array:
+    """Pixels by hue, and by brightness if they have none. Lighting leaves a hue as it is."""
+    if not len(pixels):
+        return np.zeros(HUES + GREYS)
+    colours = np.ascontiguousarray(pixels[None, :, :3])
+    hue, saturation, value = cv2.cvtColor(colours, cv2.COLOR_RGB2HSV)[0].T
+    coloured = np.interp(saturation * value, (GREY_CHROMA, FULL_CHROMA), (0, 1))
+    hues = coloured @ shared_out(hue * HUES / 360, HUES + 1)
+    hues[0] += hues[-1]  # red is at both ends
+    return np.append(hues[:-1], (1 - coloured) @ shared_out(value * (GREYS - 1) / 255, GREYS))

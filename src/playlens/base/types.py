@@ -36,6 +36,18 @@ class Region(NamedTuple):
         corners = columns[0], rows[0], columns[-1] + 1, rows[-1] + 1
         return Region(*np.divide(corners, (width, height) * 2).tolist())
 
+    @property
+    def area(self) -> float:
+        return max(0, self.right - self.left) * max(0, self.bottom - self.top)
+
+    def overlap(self, other: "Region") -> float:
+        """The share of this one that lies in the other."""
+        shared = Region(*map(max, self[:2], other[:2]), *map(min, self[2:], other[2:]))
+        return shared.area / max(self.area, 1e-9)
+
+    def around_both(self, other: "Region") -> "Region":
+        return Region(*map(min, self[:2], other[:2]), *map(max, self[2:], other[2:]))
+
     def within(self, outer: "Region") -> "Region":
         """This part of `outer`, as shares of what `outer` is a part of."""
         width, height = outer.right - outer.left, outer.bottom - outer.top

@@ -6,10 +6,13 @@ from dataclasses import dataclass, field, replace
 from pathlib import Path
 from typing import Any, ClassVar
 
+import numpy as np
+
 from playlens.base.arrays import Arrays
-from playlens.base.types import Array, Picture, Region
+from playlens.base.types import WHOLE_FRAME, Array, Picture, Region
 from playlens.footage.frames import Frame, Source
 from playlens.footage.options import ReadOptions
+from playlens.results.footprint import Footprint
 
 SAME_FAULT = 0.5  # the share of a finding that another must cover to be the same fault
 BLUR = 1.5  # seconds by which a detector's alarm may spread beyond a brief fault
@@ -80,6 +83,12 @@ class Finding:
     throughout: bool = False
     general: bool = False
     apart: bool = False
+    track: Sequence[tuple[float, float, float, float, float]] = ()  # a time, and the region then
+    footprint: Footprint | None = None
+
+    def region_at(self, time: float) -> Region:
+        nearest = min(self.track, key=lambda box: abs(box[0] - time), default=None)
+        return Region(*nearest[1:]) if nearest else self.region or WHOLE_FRAME
 
     def shared_seconds(self, start: float, end: float) -> float:
         return min(self.end, end) - max(self.start, start)
@@ -205,6 +214,11 @@ def combined(verdicts: Sequence[Verdict], other_capture: bool = False) -> Verdic
             (f.throughout and f.kind) or f: f for f in kept if f.apart or f.throughout
         } | apart
         findings = merged(findings, [f for f in kept if not (f.apart or f.throughout)])
+    apart = {
+        key: replace(own, footprint=Footprint(how="run", amount=own.score))
+        if own.throughout and not own.footprint else own
+        for key, own in apart.items()
+    }  # fmt: skip
     captured = [own for own in apart.values() if own.throughout and other_capture]
     findings += [own for own in apart.values() if own not in captured]
     return Verdict(
@@ -220,18 +234,36 @@ def combined(verdicts: Sequence[Verdict], other_capture: bool = False) -> Verdic
 
 def merged(exact: Sequence[Finding], others: Sequence[Finding]) -> list[Finding]:
     """One finding a fault, worst first. Where two saw it, the `exact` one gives the words."""
-    findings, apart = list(exact), []
+    findings, apart, named = list(exact), [], []
     for other in others:
-        touching = [own for own in findings if own.shared_seconds(other.start, other.end) > 0]
+        touching = [own for own in findings if _meet(own, other)]
         by_kind = ([own for own in touching if own.kind == one.kind] for one in touching)
         if not (same := next((own for own in by_kind if _are_same_fault(own, other)), None)):
             apart.append(other)
-            continue
-        parts = [*same, other]
-        start, end = min(own.start for own in parts), max(own.end for own in parts)
-        joined = replace(same[0], start=start, end=end, score=max(own.score for own in parts))
-        findings = [joined, *(own for own in findings if own not in same)]
+        elif other.footprint:  # it keeps its own place, and other things may share the words
+            apart.append(replace(other, kind=same[0].kind, reason=same[0].reason))
+            named += same
+        elif not any(own.footprint for own in same):
+            parts = [*same, other]
+            start, end = min(own.start for own in parts), max(own.end for own in parts)
+            track = sorted(box for own in same for box in own.track)
+            score = max(own.score for own in parts)
+            joined = replace(same[0], start=start, end=end, score=score, track=track)
+            findings = [joined, *(own for own in findings if own not in same)]
+    findings = [own for own in findings if own not in named]
     return sorted(findings + apart, key=lambda finding: -finding.score)
+
+
+def _meet(one: Finding, other: Finding) -> bool:
+    """In time, and on the screen. A thing of its own is no part of a hang or a black screen."""
+    start, end = max(one.start, other.start), min(one.end, other.end)
+    if start >= end or not (one.region and other.region):
+        return start < end and not (other.footprint and other.region and other.region.area < 0.5)
+    for time in np.linspace(start, end, 5):
+        here, there = one.region_at(time), other.region_at(time)
+        if max(here.overlap(there), there.overlap(here)) > (SAME_FAULT if other.footprint else 0):
+            return True
+    return False
 
 
 def _are_same_fault(pieces: Sequence[Finding], other: Finding) -> bool:

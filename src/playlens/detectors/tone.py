@@ -14,7 +14,7 @@ LUMA = np.array([0.299, 0.587, 0.114])
 # What RGB gains when BT.601 video is read as BT.709, as an untagged file is once it is scaled up.
 MISREAD = np.array([[0.086, -0.072, -0.014], [0.097, -0.155, 0.058], [-0.014, -0.028, 0.042]])
 OUTLIER_LEVELS = 2.0  # a colour that is further off has less say: it may be the fault
-SHORT_OF_IT = 0.25  # the say of one that changed less than the curve does: it may be fine print
+SHORT_OF_IT = 0.25  # the say of one that changed less than the curve does: fine print, or the sky
 RESTRAINT = 3.0  # levels that a whole unit of any setting must gain; settles what is left open
 FITTED = 0.7  # the share of the colours that a tone must fit; the rest may be changed objects
 # From these, a change is reported: levels of brightness, and a share of the colour or else levels.
@@ -87,9 +87,15 @@ class PictureChange(NamedTuple):
         return Finding(start, end, (start + end) / 2, *facts, throughout, apart=True)
 
 
+def _errors(tone: Tone, given: Picture, wanted: Picture) -> Array:
+    toned = tone.exactly(given)
+    within = wanted.clip(np.minimum(given, toned), np.maximum(given, toned))
+    return np.asarray(within - wanted + SHORT_OF_IT * (toned - within))
+
+
 def misfit(tone: Tone, given: Picture, wanted: Picture, share: float = FITTED) -> float:
     """In levels, over the share of the colours that fit best."""
-    errors = np.sort(abs(tone.exactly(given) - wanted).mean(axis=2), axis=None)
+    errors = np.sort(abs(_errors(tone, given, wanted)).mean(axis=2), axis=None)
     return float(errors[: max(1, round(share * len(errors)))].mean())
 
 
@@ -128,10 +134,7 @@ def _fitted(names: tuple[str, ...], given: Picture, wanted: Picture) -> Tone:
         return Tone(**named)
 
     def errors(settings: Array) -> Array:
-        toned = tone_of(settings).exactly(given)
-        within = wanted.clip(np.minimum(given, toned), np.maximum(given, toned))
-        off = within - wanted + SHORT_OF_IT * (toned - within)
-        return np.append(off, RESTRAINT * (settings - start))
+        return np.append(_errors(tone_of(settings), given, wanted), RESTRAINT * (settings - start))
 
     start = settings_of(Tone(toe=0.02, on_luma=0.5))
     fitted = least_squares(

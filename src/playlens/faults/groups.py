@@ -2,19 +2,25 @@
 
 import hashlib
 from collections import Counter, defaultdict
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass
+from functools import cached_property
+from typing import NamedTuple
 
 import numpy as np
+from scipy.cluster.hierarchy import DisjointSet
 
-from playlens.faults.likeness import REGION_LIMIT, as_a_group, as_known, overlap, table_of
+from playlens.faults.footprints import MOSTLY, FootprintIndex, same_amount
+from playlens.faults.likeness import REGION_LIMIT, Likenesses, as_a_group, as_known, overlap
+from playlens.results.footprint import OBJECTS, Footprint
 from playlens.results.look import Look, Sighting
 from playlens.results.result import Anomaly, Result
 from playlens.results.summary import Fault, Group, Occurrence
 
-SPOKESMEN = 20  # of a group, its worst, that a finding is compared with; more only cost time
-UNLIKE = 2.0  # one spokesman, however far, counts no more than this against joining
+COMPARED = 20  # of a group, its worst, that a finding is compared with; more only cost time
+UNLIKE = 2.0  # one of those, however far, counts no more than this against joining
 SAME_STRETCH = 0.5  # intersection over union; another detector or sensitivity moves the ends
+STILL_THERE = 0.3  # the share of a fault's place that some finding covers, if it isn't right yet
 
 
 @dataclass(frozen=True)
@@ -26,10 +32,18 @@ class RunFinding:
     anomaly: Anomaly
     look: Look | None
 
-    @property
+    @cached_property
     def sighting(self) -> Sighting:
         facts = self.anomaly.model_dump(include={"start", "end", "id", "kind", "region"})
         return Sighting(**facts, sha256=self.result.sha256, look=self.look)
+
+
+class Triage(NamedTuple):
+    """`groups` has the new ones first, and then the worst. The rest are the other known faults."""
+
+    groups: list[Group]
+    gone: list[Fault]
+    unseen: list[Fault]
 
 
 def findings_of(folder: str, result: Result, looks: Mapping[str, Look]) -> list[RunFinding]:
@@ -37,16 +51,19 @@ def findings_of(folder: str, result: Result, looks: Mapping[str, Look]) -> list[
 
 
 def triage(
-    findings: Sequence[RunFinding], known: Sequence[Fault]
-) -> tuple[list[Group], list[Fault]]:
-    """The groups, new ones first and then the worst; and the known faults that did not occur."""
+    findings: Sequence[RunFinding],
+    known: Sequence[Fault],
+    seen: Sequence[Result] = (),
+    whole: bool = True,
+) -> Triage:
+    """`seen` are the run's results, and `whole` says that it has one, complete, for every input."""
     recogniser = Recogniser(known)
     new: list[RunFinding] = []
     again: dict[str, list[RunFinding]] = defaultdict(list)
     for finding in sorted(findings, key=lambda f: (-f.anomaly.score, f.anomaly.id, f.folder)):
         # What was not read may have shown it to be another fault, or may be its cause.
-        fault = recogniser.fault_of(finding.sighting) if finding.result.complete else None
-        (again[fault.id] if fault else new).append(finding)
+        name = recogniser.fault_of(finding.sighting) if finding.result.complete else None
+        (again[name] if name else new).append(finding)
     faults = {fault.id: fault for fault in known}
     taken, groups = set(faults), []
     for indexes in clusters([finding.sighting for finding in new]):
@@ -55,52 +72,164 @@ def triage(
         taken.add(groups[-1].id)
     # A known fault keeps its first sightings, so that it can't drift into another night by night.
     groups += [_group(faults[name], members, known=True) for name, members in again.items()]
-    return groups, [fault for fault in known if fault.id not in again]
+    absent = [fault for fault in known if fault.id not in again]
+    gone = _gone(absent, [own.sighting for own in findings], seen, whole)
+    return Triage(groups, *([f for f in absent if (f.id in gone) == own] for own in (True, False)))
+
+
+def _gone(
+    faults: Sequence[Fault], tonight: Sequence[Sighting], results: Sequence[Result], whole: bool
+) -> set[str]:
+    """Those whose every place was seen, and was right.
+
+    Without a baseline a fault has no place: the whole run must then have shown nothing like it.
+    """
+    if not faults:
+        return set()
+    checked = [own for own in results if own.complete and not own.is_excerpt]
+    replays = {
+        name
+        for result in checked
+        for file in result.settings.get("baseline", {}).get("files", [])
+        for name in file.values()
+    }
+    index, looks = FootprintIndex[int](), Likenesses(tonight)
+    for number, footprint in _footprints(tonight):
+        index.add(number, footprint)
+    whole_runs = {own.kind for own in tonight if own.footprint and own.footprint.how == "run"}
+
+    def is_right(sighting: Sighting) -> bool:
+        if not (footprint := sighting.footprint):
+            _, apart = looks.nearest(sighting, as_a_group)
+            return whole and len(checked) == len(results) and bool((apart >= 1).all())
+        covered = sum(there for there, _ in index.match(footprint).shares.values())
+        was_seen = bool(replays & set(footprint.replay)) or (whole and not any(footprint.replay))
+        return was_seen and covered < STILL_THERE and sighting.kind not in whole_runs
+
+    return {fault.id for fault in faults if all(map(is_right, fault.sightings))}
+
+
+def _footprints(sightings: Iterable[Sighting]) -> list[tuple[int, Footprint]]:
+    return [(number, own.footprint) for number, own in enumerate(sightings) if own.footprint]
 
 
 def clusters(sightings: Sequence[Sighting]) -> list[list[int]]:
-    """Indexes. In the order given, each joins the group that it is likest on average, if any."""
-    with_looks = [index for index, own in enumerate(sightings) if own.look]
-    table = table_of([sightings[index] for index in with_looks])
-    rows = {index: row for row, index in enumerate(with_looks)}
-    spoken_for = np.full(len(table), -1)  # the group of each spokesman
-    groups: list[list[int]] = []
-    by_id: dict[str, int] = {}  # copies of one recording have the same findings
-    for index, sighting in enumerate(sightings):
-        group = by_id.get(sighting.id, len(groups))
-        if group == len(groups) and index in rows and (spokesmen := spoken_for >= 0).any():
-            apart = np.minimum(as_a_group(table[rows[index]], table[spokesmen]), UNLIKE)
-            sizes = np.bincount(spoken_for[spokesmen])
-            totals = np.bincount(spoken_for[spokesmen], apart)
-            means = np.where(sizes > 0, totals / np.maximum(sizes, 1), np.inf)
-            group = int(means.argmin()) if means.min() < 1 else group
-        if group == len(groups):
-            groups.append([])
-        groups[group].append(index)
-        by_id[sighting.id] = group
-        if index in rows and len(groups[group]) <= SPOKESMEN:
-            spoken_for[rows[index]] = group
-    return groups
+    """Indexes, in the order given. When in doubt, two are kept apart."""
+    joined = DisjointSet(range(len(sightings)))
+    firsts: dict[object, int] = {}
+    for number, own in enumerate(sightings):  # copies of one recording have the same findings
+        joined.merge(number, firsts.setdefault(own.id, number))
+        if own.footprint and own.footprint.thing >= 0:
+            joined.merge(number, firsts.setdefault((own.sha256, own.footprint.thing), number))
+    _join_by_place(sightings, joined)
+    _join_by_paint(sightings, joined)
+    _join_by_look(sightings, joined)
+    return sorted(map(sorted, joined.subsets()))
+
+
+def _join_by_place(sightings: Sequence[Sighting], joined: DisjointSet) -> None:
+    """The same change of the same spot, in other recordings of one replay."""
+    index = FootprintIndex[int]()
+    for number, footprint in _footprints(sightings):
+        match, alone = index.match(footprint), FootprintIndex[int]()
+        alone.add(number, footprint)
+        for other, (_, share) in match.shares.items():
+            if share > MOSTLY / 2 and (theirs := sightings[other].footprint):
+                back = alone.match(theirs).shares.get(number, (0, 0))[1]
+                paints = footprint.paint, theirs.paint
+                alike = paints[0] and paints[1] and paints[0].is_like(paints[1], footprint.how)
+                if min(share, back) > (1.5 * MOSTLY) or (alike and max(share, back) > MOSTLY):
+                    joined.merge(number, other)
+        if not (match.explained and any(joined.connected(number, own) for own in match.shares)):
+            index.add(number, footprint)
+
+
+def _join_by_paint(sightings: Sequence[Sighting], joined: DisjointSet) -> None:
+    """One material is on many surfaces, and one light falls on many.
+
+    Two missing crates look alike too, so objects are joined only across replays, and only where
+    there is no second candidate.
+    """
+    leaders = defaultdict[object, list[tuple[int, Footprint]]](list)
+    replays = defaultdict[int, set[str]](set)
+    for number, footprint in _footprints(sightings):
+        replays[joined[number]].add(footprint.replay[1])
+    for number, footprint in _footprints(sightings):
+        how, paint = footprint.how, footprint.paint
+        surface = how in ("colour", "texture", "untextured")
+        family = leaders[
+            "surface" if surface else how, how in ("run", "picture") and sightings[number].kind
+        ]
+        alike = [
+            other
+            for other, theirs in family[: COMPARED * 5]
+            if (how == "run" and same_amount(footprint, theirs))
+            or (paint and theirs.paint and paint.is_like(theirs.paint, how))
+        ]
+        if how in OBJECTS and alike:
+            mine, theirs = replays[joined[number]], replays[joined[alike[0]]]
+            alike = alike if len({joined[own] for own in alike}) == 1 and not mine & theirs else []
+        if alike:
+            both = replays[joined[number]] | replays[joined[alike[0]]]
+            joined.merge(number, alike[0])
+            replays[joined[number]] = both
+        else:
+            family.append((number, footprint))
+
+
+def _join_by_look(sightings: Sequence[Sighting], joined: DisjointSet) -> None:
+    """Without a baseline: each joins the group that it is likest on average, if any."""
+    numbers = [n for n, own in enumerate(sightings) if own.look and not own.footprint]
+    looks = Likenesses([sightings[number] for number in numbers])
+    members = defaultdict[int, list[int]](list)  # rows, by the group's first
+    firsts: dict[int, int] = {}
+    for row, number in enumerate(numbers):
+        earlier = [firsts[own] for own in looks.shortlist(sightings[number]) if own < row]
+        groups, first = list(dict.fromkeys(earlier)), row
+        if groups:
+            rows = [members[group][:COMPARED] for group in groups]
+            apart = as_a_group(looks.table[row], looks.table[np.concatenate(rows)]).clip(max=UNLIKE)
+            means = [own.mean() for own in np.split(apart, np.cumsum(list(map(len, rows)))[:-1])]
+            first = groups[int(np.argmin(means))] if min(means) < 1 else row
+        firsts[row] = first
+        members[first].append(row)
+        joined.merge(number, numbers[first])
 
 
 class Recogniser:
     def __init__(self, known: Sequence[Fault]) -> None:
-        seen = [(sighting, fault) for fault in known for sighting in fault.sightings]
-        self._by_footage = defaultdict(list)
-        for sighting, fault in seen:
-            self._by_footage[sighting.sha256].append((sighting, fault))
-        self._owners = [fault for sighting, fault in seen if sighting.look]
-        self._table = table_of([sighting for sighting, _ in seen if sighting.look])
+        seen = [(sighting, fault.id) for fault in known for sighting in fault.sightings]
+        self._by_footage = defaultdict[str, list[tuple[Sighting, str]]](list)
+        self._by_id = {(own.sha256, own.id): name for own, name in reversed(seen) if own.sha256}
+        self._footprints, self._whole_runs = FootprintIndex[str](), []
+        for sighting, name in seen:
+            if not sighting.footprint:
+                self._by_footage[sighting.sha256].append((sighting, name))
+            elif sighting.footprint.how == "run":
+                self._whole_runs.append((sighting.kind, sighting.footprint, name))
+            else:
+                self._footprints.add(name, sighting.footprint)
+        unplaced = [(own, name) for own, name in seen if own.look and not own.footprint]
+        self._looks, self._names = (
+            Likenesses([own for own, _ in unplaced]),
+            [n for _, n in unplaced],
+        )
 
-    def fault_of(self, sighting: Sighting) -> Fault | None:
-        same_footage = self._by_footage[sighting.sha256] if sighting.sha256 else []
-        for earlier, fault in sorted(same_footage, key=lambda pair: pair[0].id != sighting.id):
-            if earlier.id == sighting.id or _same_moment(sighting, earlier):
-                return fault
-        if not (sighting.look and self._owners):
-            return None
-        apart = as_known(table_of([sighting])[0], self._table)
-        return self._owners[apart.argmin()] if apart.min() < 1 else None
+    def fault_of(self, sighting: Sighting) -> str | None:
+        """The id of the known fault that it shows, if it shows nothing else."""
+        if name := self._by_id.get((sighting.sha256, sighting.id)):
+            return name
+        if footprint := sighting.footprint:
+            for kind, other, name in self._whole_runs if footprint.how == "run" else ():
+                if kind == sighting.kind and same_amount(footprint, other):
+                    return name
+            if (match := self._footprints.match(footprint)).explained:
+                return max(match.shares, key=lambda name: match.shares[name][1])
+        for earlier, name in self._by_footage[sighting.sha256] if sighting.sha256 else ():
+            if _same_moment(sighting, earlier):
+                return name
+        rows, apart = self._looks.nearest(sighting, as_known)
+        return self._names[rows[apart.argmin()]] if apart.min(initial=1) < 1 else None
 
 
 def _same_moment(one: Sighting, earlier: Sighting) -> bool:
@@ -119,7 +248,12 @@ def _new_fault(members: Sequence[RunFinding], taken: set[str]) -> Fault:
         pass
     [(kind, _)] = Counter(own.anomaly.kind for own in members).most_common(1)
     reason = next(own.anomaly.reason for own in members if own.anomaly.kind == kind)
-    sightings = {own.anomaly.id: own.sighting for own in members}
+    sightings, index = {}, FootprintIndex[int]()
+    for own in members:  # fifty recordings of one replay add nothing to the first
+        if not ((footprint := own.sighting.footprint) and index.match(footprint).explained):
+            sightings[own.anomaly.id] = own.sighting
+            if footprint:
+                index.add(0, footprint)
     return Fault(id=name, kind=kind, reason=reason, sightings=list(sightings.values()))
 
 

@@ -1,8 +1,9 @@
 """How unlike two sightings are. Under 1, they are taken for the same fault."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 
 import numpy as np
+from scipy.spatial import KDTree
 
 from playlens.base.types import WHOLE_FRAME, Array
 from playlens.results.look import NO_CHANGE, Look, Sighting
@@ -33,8 +34,51 @@ LONGEST = 32.0  # seconds; the look of a longer finding may miss a second fault,
 LARGER = 4.0  # times the area: as from half the distance
 LEAST_CONTRAST, LEAST_DETAIL, LEAST_CHANGE = 8, 4, 20  # levels; less is a codec's noise
 
+SHORTLIST = 16  # of the nearest, in each respect
 _BYTES = ("view", "patch", "place", "stain", "strays", "change")
 _NUMBERS = ("vivid", "pattern", "still", "passes")
+
+
+class Likenesses:
+    """Sightings' looks, of which only the few nearest are compared with another in full."""
+
+    def __init__(self, sightings: Sequence[Sighting]) -> None:
+        self.table = table_of([own for own in sightings if own.look])
+        self._trees = [KDTree(own) for own in _keys(self.table)] if len(self.table) else []
+
+    def shortlist(self, sighting: Sighting) -> list[int]:
+        """The rows that are nearest in view, in stain, or in what changed."""
+        count = min(SHORTLIST, len(self.table))
+        keys = _keys(table_of([sighting])) if sighting.look and count else []
+        found = (
+            tree.query(own, [*range(1, count + 1)])[1]
+            for tree, own in zip(self._trees, keys, strict=False)
+        )
+        return sorted(
+            {int(row) for rows in found for row in rows[0]} | {*range(count * bool(keys))}
+        )
+
+    def nearest(
+        self, sighting: Sighting, measure: Callable[[Array, Array], Array]
+    ) -> tuple[list[int], Array]:
+        if not (rows := self.shortlist(sighting)):
+            return [], np.zeros(0)
+        return rows, measure(table_of([sighting])[0], self.table[rows])
+
+
+def _keys(table: Array) -> list[Array]:
+    view = (
+        table["view"]
+        .reshape(len(table), 5, 4, 2, 4)[..., :3]
+        .mean(axis=(3, 4))
+        .reshape(len(table), -1)
+    )
+    pattern, still = 255 * table["pattern"], 255 * table["still"]
+    return [
+        np.column_stack([view, 255 * table["region"]]),
+        np.column_stack([table["stain"], pattern, table["place"] / 2]),
+        np.column_stack([table["change"], still, table["stain"] * table["vivid"][:, None]]),
+    ]
 
 
 def table_of(sightings: Sequence[Sighting]) -> Array:
@@ -72,7 +116,9 @@ def as_known(one: Array, known: Array) -> Array:
     """For passing the gate: the same thing, in the same place, and nothing more with it."""
     same_kind = (one["kind"] == known["kind"]) | (known["kind"] == "")
     replayed = _replayed(one, known)
-    look = np.where(same_kind, np.minimum(replayed, _placeholder(one, known)), 2 * replayed)
+    # What has no region, such as a leap or a hang, is nothing but its kind.
+    other_kind = 2 * replayed if _area(one["region"]) < 1 else np.inf
+    look = np.where(same_kind, np.minimum(replayed, _placeholder(one, known)), other_kind)
     # More of its own colours is the same fault from nearer.
     own_colours = (known["stain"] > 255 * OWN_COLOUR) & (known["vivid"] >= VIVID)[:, None]
     guards = (

@@ -8,9 +8,11 @@ from itertools import pairwise
 import cv2
 import numpy as np
 
+from playlens.base.pictures import shared_out, tints
 from playlens.base.stillness import OVERLAY, Still, cells_of
 from playlens.base.types import WHOLE_FRAME, Array, Picture, Region
-from playlens.results.look import GREYS, HUES, NO_CHANGE, PATCH, PLACE_LEVELS, VIEW, Look
+from playlens.results.footprint import VIEW
+from playlens.results.look import NO_CHANGE, PATCH, PLACE_LEVELS, Look
 from playlens.results.result import Anomaly, Result
 
 SIZE = 160, 90  # pixels; a recording and its small preview agree at this size
@@ -19,7 +21,6 @@ MOMENT_GAP = 0.5  # seconds; a second fault within a long finding is seldom brie
 AROUND = (0.3, 0.8, 1.5)  # seconds before and after; the nearer are likelier to show the same place
 COLOUR_LEVELS = 16  # of each primary; coarser than a codec's noise
 FOREIGN = 6  # times more common than before and after; a turn of the camera seldom does this
-GREY_CHROMA, FULL_CHROMA = 12, 48  # levels between which a grey becomes a colour
 DIMMEST, PALEST = 70, 0.2  # of a pure colour: its highest level, and the lowest as a share of it
 GAP = 13  # pixels; a wider one is between two stains, and not part of a pattern
 DETAIL_GAIN = 4  # so that detail, a small difference of levels, fills a byte
@@ -57,8 +58,8 @@ def look_of(
     own = foreign & inside
     highest, lowest = (reduce(f, np.moveaxis(frames, -1, 0)[:3]) for f in (np.maximum, np.minimum))
     pure = (highest >= DIMMEST) & (lowest <= PALEST * highest)
-    tints = np.stack([_tints(frame[mask]) for frame, mask in zip(frames, foreign, strict=True)])
-    stain = _tints(frames[own])
+    strays = np.stack([tints(frame[mask]) for frame, mask in zip(frames, foreign, strict=True)])
+    stain = tints(frames[own])
     steps = [Still(0, cells_of(a), OVERLAY).goes_on(cells_of(b)) for a, b in pairwise(during)]
     mean = frames.mean(axis=0)
     change = _character(mean[box]) - _character(context.mean(axis=0)[box])
@@ -67,7 +68,7 @@ def look_of(
         patch=_hex(cv2.resize(mean[box], PATCH, interpolation=cv2.INTER_AREA)),
         place=_hex(255 * np.sqrt(_place(context))),
         stain=_hex(255 * stain / max(stain.sum(), 1)),
-        strays=_hex(255 * np.sqrt(tints.max(axis=0) / inside.size)),
+        strays=_hex(255 * np.sqrt(strays.max(axis=0) / inside.size)),
         change=_hex(NO_CHANGE + CHANGE_GAIN * change),
         vivid=round(float(np.median((own & pure).sum(axis=(1, 2))) / inside.sum()), 3),
         pattern=round(_pattern(own), 3),
@@ -106,27 +107,10 @@ def _foreign(frame: Array, usual: Array) -> Array:
     return (_colour_density(frame) > FOREIGN * usual)[_colour_cells(frame)]
 
 
-def _shared_out(positions: Array, count: int) -> Array:
-    """(positions, bins), each split between its two nearest, so that no bin has a hard edge."""
-    return np.maximum(0, 1 - np.abs(positions[:, None] - np.arange(count)))
-
-
-def _tints(pixels: Array) -> Array:
-    """Pixels by hue, and by brightness if they have none. Lighting leaves a hue as it is."""
-    if not len(pixels):
-        return np.zeros(HUES + GREYS)
-    colours = np.ascontiguousarray(pixels[None, :, :3])
-    hue, saturation, value = cv2.cvtColor(colours, cv2.COLOR_RGB2HSV)[0].T
-    coloured = np.interp(saturation * value, (GREY_CHROMA, FULL_CHROMA), (0, 1))
-    hues = coloured @ _shared_out(hue * HUES / 360, HUES + 1)
-    hues[0] += hues[-1]  # red is at both ends
-    return np.append(hues[:-1], (1 - coloured) @ _shared_out(value * (GREYS - 1) / 255, GREYS))
-
-
 def _place(frames: Array) -> Array:
     # The root spreads out the dark colours that most games are made of.
     levels = np.sqrt(frames[:, ::3, ::3, :3].reshape(-1, 3) / 255) * (PLACE_LEVELS - 1)
-    red, green, blue = (_shared_out(primary, PLACE_LEVELS) for primary in levels.T)
+    red, green, blue = (shared_out(primary, PLACE_LEVELS) for primary in levels.T)
     return np.einsum("nr,ng,nb->rgb", red, green, blue).ravel() / len(levels)
 
 

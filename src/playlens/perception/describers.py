@@ -110,5 +110,11 @@ class ScreenReader:
     def describe(self, picture: Picture) -> str:
         return cached_description(picture, self.name, self._read)
 
+    def read_line(self, picture: Picture) -> str:
+        """Of a picture that is one line of text."""
+        read = self._engine(Image.fromarray(picture), use_det=False)
+        pairs = zip(read.txts or (), read.scores or (), strict=False)
+        return " ".join(text for text, score in pairs if score > OCR_CONFIDENCE).strip()
+
     def _read(self, picture: Picture) -> str:
-        return " ".join(self._engine(Image.fromarray(picture)).txts or ())
+        return " ".join(self._engine(Image.fromarray(picture), use_det=True).txts or ())

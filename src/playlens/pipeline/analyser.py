@@ -41,6 +41,7 @@ from playlens.results.result import Anomaly, Result, anomaly_id
 
 SHORTEST_FAULT = 0.3  # seconds; one this long can hide in a skip
 MOST_SKIPPED = 0.02  # a share of the time; a capture that loses a frame now and then stays under it
+LONGEST_TRACK = 600  # boxes that are stored of one finding: ten a second for a minute
 FEWEST_FRAMES, FEWEST_SECONDS = 10, 0.5  # less can't show even the shortest fault with its edges
 
 
@@ -207,13 +208,25 @@ class Analyser:
 def anomalies(findings: Sequence[Finding], content: str, coverage: Coverage) -> list[Anomaly]:
     """As they are stored. `content` identifies the footage."""
     found, area, end = [], coverage.area, coverage.duration
+    ids = set[str]()
     for own in findings:
         first, last, peak = (round(min(time, end), 3) for time in (own.start, own.end, own.peak))
         region = own.region and Region(*(round(side, 3) for side in own.region.within(area)))
+        # Several things can be in view for the same stretch.
+        name = anomaly_id(content, own.kind, first, last)
+        if own.footprint or name in ids:
+            name = anomaly_id(f"{content} {region} {own.reason}", own.kind, first, last)
+        ids.add(name)
+        every = 1 + len(own.track) // LONGEST_TRACK
+        track = [
+            (round(min(time, end), 3), *(round(side, 3) for side in Region(*box).within(area)))
+            for number, (time, *box) in enumerate(own.track)
+            if number % every == 0 or time == own.peak or number == len(own.track) - 1
+        ]
         found.append(
             Anomaly(
                 start=first, end=last, peak=peak, score=round(own.score, 2), kind=own.kind,
-                reason=own.reason, region=region, id=anomaly_id(content, own.kind, first, last),
+                reason=own.reason, region=region, id=name, track=track,  # type: ignore[arg-type]
             )
         )  # fmt: skip
     return found

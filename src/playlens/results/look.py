@@ -4,13 +4,13 @@ from typing import Annotated, Literal
 
 from pydantic import Field
 
+from playlens.base.pictures import GREYS, HUES
 from playlens.base.types import Region
+from playlens.results.footprint import VIEW, Footprint
 from playlens.results.stored import Frozen
 
-VIEW = 8, 5  # cells: the layout of a scene, which survives a shift of a few frames
 PATCH = 4, 4  # cells
 PLACE_LEVELS = 4  # of red, green and blue
-HUES, GREYS = 12, 3
 CHANGES = 4  # brightness, two axes of colour, detail
 NO_CHANGE = 128
 
@@ -32,6 +32,7 @@ class Look(Frozen):
         change: How the region differs from before and after.
         still: The share of the time for which the picture doesn't move.
         passes: It ends before the recording does.
+        footprint: Where it is and what became of it, if a baseline shows that.
     """
 
     view: Annotated[str, _bytes(VIEW[0] * VIEW[1] * 4)]
@@ -44,6 +45,7 @@ class Look(Frozen):
     pattern: float = Field(ge=0, le=1)
     still: float = Field(ge=0, le=1)
     passes: bool = True
+    footprint: Footprint | None = None
 
 
 class Looks(Frozen):
@@ -66,3 +68,7 @@ class Sighting(Frozen):
     sha256: str = ""
     region: Region | None = None
     look: Look | None = None
+
+    @property
+    def footprint(self) -> Footprint | None:
+        return self.look.footprint if self.look else None

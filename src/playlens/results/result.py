@@ -102,6 +102,7 @@ class Anomaly(Stretch):
         kind: A stable word for scripts, such as "frozen"; the reason's wording may change.
         peak: The second at which it is plainest.
         id: The same whenever the same footage gives this anomaly again.
+        track: Times, each with its left, top, right and bottom then. `region` is that at `peak`.
     """
 
     score: float
@@ -110,6 +111,13 @@ class Anomaly(Stretch):
     kind: str
     peak: float
     id: str
+    track: list[tuple[float, float, float, float, float]] = []
+
+    @model_validator(mode="after")
+    def _has_a_track(self) -> Self:
+        if self.region and not self.track:
+            self.track.append((self.peak, *self.region))
+        return self
 
 
 class Result(Frozen):

@@ -1,6 +1,7 @@
 """The verdict of the last run into an output folder."""
 
 from datetime import datetime
+from functools import cached_property
 from pathlib import Path
 from typing import Literal
 from xml.etree import ElementTree
@@ -81,7 +82,10 @@ class Group(Fault):
 
 
 class Summary(Frozen):
-    """`gone` are known faults that did not occur, and `earlier` is what other runs left."""
+    """Of the known faults that did not occur, `gone` are those whose place was seen to be right.
+
+    The others are `unseen`. `earlier` is what other runs left.
+    """
 
     format: Literal[1] = 1
     playlens: str = VERSION
@@ -89,6 +93,7 @@ class Summary(Frozen):
     recordings: list[Entry]
     groups: list[Group] = []
     gone: list[Fault] = []
+    unseen: list[Fault] = []
     earlier: list[EarlierEntry] = []
 
     @property
@@ -104,21 +109,32 @@ class Summary(Frozen):
     @property
     def faults(self) -> list[Fault]:
         """What the next run is to know. One that is gone for sure is news if it comes back."""
-        return [*map(_as_fault, self.groups), *([] if self.saw_everything else self.gone)]
+        return [
+            *map(_as_fault, self.groups),
+            *self.unseen,
+            *([] if self.saw_everything else self.gone),
+        ]
 
     @property
     def known(self) -> list[Fault]:
         """What this run knew."""
-        return [*(_as_fault(group) for group in self.groups if group.known), *self.gone]
+        return [
+            *(_as_fault(group) for group in self.groups if group.known),
+            *self.gone,
+            *self.unseen,
+        ]
 
     def groups_in(self, source: str) -> dict[str, Group]:
         """By the ids of that recording's findings."""
-        return {
-            finding.id: group
-            for group in self.groups
-            for finding in group.findings
-            if finding.source == source
-        }
+        return self._groups.get(source, {})
+
+    @cached_property
+    def _groups(self) -> dict[str, dict[str, Group]]:
+        groups: dict[str, dict[str, Group]] = {}
+        for group in self.groups:
+            for finding in group.findings:
+                groups.setdefault(finding.source, {})[finding.id] = group
+        return groups
 
 
 def _as_fault(group: Group) -> Fault:

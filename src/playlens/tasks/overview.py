@@ -156,7 +156,7 @@ def write_unfinished(output: Path, inputs: Sequence[object], cause: str = "") ->
     names = [n for n in _OURS if not occupied(output / n) or (n == STYLE_FILE in _ours(output))]
     last = _stored_summary(output)
     earlier = _earlier(last, entries, ())
-    summary = Summary(date=date_text(), recordings=entries, gone=last.faults, earlier=earlier)
+    summary = Summary(date=date_text(), recordings=entries, unseen=last.faults, earlier=earlier)
     unreadable: list[str] = []
     _write(output, summary, stored_results(output, unreadable), unreadable, names)
 
@@ -194,9 +194,15 @@ def write_overview(output: Path, run: Summary, known: Sequence[Fault]) -> Summar
         for name, result in judged.items()
         for finding in findings_of(name, result, stored_looks(output / name, result))
     ]
-    groups, gone = triage(findings, known)
+    whole = Summary(recordings=entries).saw_everything
+    groups, gone, unseen = triage(findings, known, list(judged.values()), whole)
     summary = Summary(
-        date=run.date, recordings=entries, groups=groups, gone=gone, earlier=run.earlier
+        date=run.date,
+        recordings=entries,
+        groups=groups,
+        gone=gone,
+        unseen=unseen,
+        earlier=run.earlier,
     )
     for name, result in judged.items():
         if result.anomalies:  # its page says which are known

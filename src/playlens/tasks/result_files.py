@@ -9,9 +9,10 @@ import safetensors.numpy
 
 from playlens.base.errors import PlaylensError
 from playlens.base.files import staged, unused, write_file, writing
+from playlens.detectors.protocol import Verdict
 from playlens.footage.reader import Reader
 from playlens.pipeline.analyser import Analysis
-from playlens.pipeline.evidence import Footage, NearestNormal, fingerprint, write_evidence
+from playlens.pipeline.evidence import Footage, fingerprint, write_evidence
 from playlens.pipeline.side_by_side import write_baseline_media
 from playlens.reporting import pages
 from playlens.reporting.rendering import is_our_style, style_sheet
@@ -51,9 +52,7 @@ def write_analysis(analysis: Analysis, folder: Path, reader: Reader | None) -> N
             kept = {name: seen[name] for name in ("times", "rows", "vectors", "estimated")}
             (stage / VECTORS_FILE).write_bytes(safetensors.numpy.save(kept, {"format": "1"}))
         looks = (
-            _write_evidence(result, playback, verdict.good_view, reader, stage)
-            if result.anomalies
-            else {}
+            _write_evidence(result, playback, stage, verdict, reader) if result.anomalies else {}
         )
         if reader and result.anomalies:
             write_baseline_media(reader, result.anomalies, analysis.counterparts, stage)
@@ -81,17 +80,18 @@ def _fingerprint(result: Result) -> Fingerprint | None:
 
 
 def _write_evidence(
-    result: Result,
-    playback: Playback,
-    good_view: NearestNormal | None,
-    reader: Reader | None,
-    folder: Path,
+    result: Result, playback: Playback, folder: Path, verdict: Verdict, reader: Reader | None
 ) -> dict[str, Look]:
     if reader:
         footage = Footage(reader, reader.area)
     else:
         footage = Footage.of_preview(folder / PREVIEW_FILE, playback.area, result.start)
-    looks = write_evidence(footage, result, good_view, folder, cut=bool(reader))
+    looks = write_evidence(footage, result, verdict.good_view, folder, cut=bool(reader))
+    for anomaly, finding in zip(result.anomalies or [], verdict.findings, strict=False):
+        if anomaly.id in looks:
+            looks[anomaly.id] = looks[anomaly.id].model_copy(
+                update={"footprint": finding.footprint}
+            )
     write_file(folder / LOOKS_FILE, as_json(Looks(looks=looks)))
     return looks
 
@@ -106,7 +106,7 @@ def stored_looks(folder: Path, result: Result) -> dict[str, Look]:
             if (folder / LOOKS_FILE).exists():
                 with contextlib.suppress(Damaged):
                     return load(folder / LOOKS_FILE, Looks).looks
-            return _write_evidence(result, load_playback(folder), None, None, folder)
+            return _write_evidence(result, load_playback(folder), folder, Verdict(), None)
     return {}
 
 

@@ -66,6 +66,7 @@ def _trace_back(totals: list[Row], pace: int, slip: float, jump: float) -> list[
 
 
 TICK = 0.1  # seconds between the moments that are compared
+KEY_STEP = 0.5  # seconds of the baseline between the moments that every run is compared at
 PACE = 6  # positions in the baseline a tick, so that each frame at 60 a second has one
 PROBE_STEP, MOST_PROBES = 0.5, 1000  # seconds and moments: the rough path's table is at most 4 MB
 MARGIN = 5.0  # seconds on each side of the rough path in which the exact one is sought
@@ -193,6 +194,9 @@ def _pairs(
         best = distances.argmin()
         if 2 * distances[best] + SAME < distances[own] < np.median(near[best]):
             own = best
+        # The same frame in every run, so that their findings can be compared.
+        keys = baseline.on_screen(KEY_STEP * np.round(baseline.times[first + partners] / KEY_STEP))
+        own = next(iter(np.flatnonzero(first + partners == keys)), own)
         chosen.append((start + own, first + partners[own], max(0, distances[own])))
     frames, baseline_frames, apart = zip(*chosen, strict=True)
     return np.array(frames), np.array(baseline_frames), np.array(apart)

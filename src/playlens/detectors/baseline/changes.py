@@ -1,117 +1,292 @@
-"""From the places that differ at each tick to the changes that last."""
+"""What became of each thing that differs, in words for a bug's title and as a footprint."""
 
-from collections.abc import Iterable
-from dataclasses import dataclass, field, replace
+import importlib.util
+import itertools
+from collections.abc import Callable, Mapping, Sequence
+from dataclasses import dataclass
+from functools import cache
+from typing import NamedTuple
 
 import cv2
 import numpy as np
 
-from playlens.base.types import Array, Region
-from playlens.detectors.baseline.alignment import TICK
+from playlens.base.types import Array, Picture, Region
+from playlens.detectors.baseline.alignment import KEY_STEP, TICK
+from playlens.detectors.baseline.fine_print import Label
+from playlens.detectors.baseline.local_error import OPPONENT, halved
+from playlens.detectors.baseline.settings import ReplaySettings
+from playlens.detectors.baseline.tracking import Track
 from playlens.detectors.protocol import Finding
+from playlens.perception.describers import ScreenReader
+from playlens.results.footprint import LABEL_GRID, Footprint, How, Moment, Paint, view_of
 
-LASTING, WINDOW = 5, 9  # ticks, of so many in a row; a spark or a muzzle flash is briefer
-GLARING_SHARE, GLARING_SCORE = 0.1, 2  # a share of the picture, at so many thresholds
-GLARING_LASTING = 3  # ticks that suffice for that
-LONGEST_BLINK = 3  # ticks for which a change may be out of sight and still be followed
-TRAVEL = 4  # cells, 5% of the picture's width, that a change is sought from where it last was
-SUDDEN = 2  # times the last tick's weight; more is a flash beside it, and not its peak
-SAME_CHANGE = 1.0  # seconds between two changes that are told as one
-BACKGROUND = 8.0  # seconds; a change so much longer than another is a fault of its own
+HUE_NAMES = (
+    "red", "orange", "yellow", "green", "green", "green", "cyan", "blue", "blue", "purple",
+    "magenta", "pink", "black", "grey", "white",
+)  # fmt: skip
+SAME_SHADOW = 0.35  # the share by which two shadows of one light differ
+MOST_MOMENTS, DESCRIBED = 32, 6  # of a footprint, and those that the words come from
 
 
-@dataclass
-class _Track:
-    """`cells` are where it was last seen; the peak is where the most of it showed."""
+class Shot(NamedTuple):
+    """One tick's two pictures: as they are compared, and before any correction of their tone."""
 
-    cells: Array
-    ticks: list[int] = field(default_factory=list)
-    glaring_ticks: int = 0
-    lasts: bool = False
-    score: float = 0
-    weight: float = 0
-    peak_weight: float = 0
-    peak: int = 0
-    peak_cells: Array | None = None
+    ours: Picture
+    theirs: Picture
+    recorded: Picture
+    plain: Picture
 
-    def see(self, tick: int, cells: Array, scores: Array) -> None:
-        self.cells, inside = cells, scores[cells]
-        self.ticks = [*self.ticks[:1], *self.ticks[1:][-LASTING:], tick]
-        self.glaring_ticks += int((inside > GLARING_SCORE).sum() >= GLARING_SHARE * cells.size)
-        self.lasts |= self.glaring_ticks >= GLARING_LASTING or (
-            len(self.ticks) >= LASTING and tick - self.ticks[-LASTING] < WINDOW
+
+@dataclass(frozen=True)
+class _Measures:
+    """Attributes:
+    outlines, details: Levels along its edge and inside it: before, and after.
+    same_pattern: The share of the plainer one's detail that the other has too.
+    """
+
+    paint: Paint
+    outlines: Array
+    details: Array
+    same_pattern: float
+
+
+class Describer:
+    """`shot` gives a tick's pictures, and `start` is the time of tick 0."""
+
+    def __init__(
+        self,
+        shot: Callable[[int], Shot],
+        keys: Mapping[int, int],
+        start: float,
+        settings: ReplaySettings,
+    ) -> None:
+        self._shot, self._keys, self._start, self._settings = shot, keys, start, settings
+
+    def things(self, tracks: Sequence[Track], camera: Mapping[int, Array]) -> list[Finding]:
+        measures = {track: self._measure(track) for track in tracks}
+        hows = {track: self._how(own) for track, own in measures.items()}
+        # On a plain floor a lost shadow looks like a lost object, but for the other shadows.
+        lights = [measures[own].paint.gains for own in tracks if hows[own] == "light"]
+        for track, own in measures.items():
+            if any(
+                np.linalg.norm(own.paint.gains - g) < SAME_SHADOW * np.linalg.norm(g)
+                for g in lights
+            ):
+                hows[track] = "light"
+        for gone, come in itertools.permutations(tracks, 2):
+            if (hows.get(gone), hows.get(come)) == ("missing", "new") and self._has_moved(
+                gone, come, measures
+            ):
+                gone.absorb(come)
+                hows[gone] = "moved"
+                del hows[come]
+        found, things = [], dict[Track, int]()
+        for track in sorted(hows, key=lambda own: min(own.seen)):
+            again = (
+                things[own]
+                for own in reversed(things)
+                if measures[own].paint.is_like(measures[track].paint, hows[own])
+                and self._is_back(own, track, camera)
+            )
+            things[track] = next(again, len(things))
+            found.append(self._finding(track, hows[track], measures[track].paint, things[track]))
+        return found
+
+    def _measure(self, track: Track) -> _Measures:
+        ticks = sorted(track.cells, key=lambda tick: -len(track.cells[tick]))[: 2 * DESCRIBED : 2]
+        pixels, outlines, details = [], [], []
+        for tick in ticks:
+            shot = self._shot(tick)
+            pictures = np.array([shot.theirs, shot.ours], np.float32)
+            colours = pictures @ OPPONENT.T.astype(np.float32)
+            mask = _pixels_of(track.cells[tick], colours)
+            rim = cv2.morphologyEx(mask, cv2.MORPH_GRADIENT, np.ones((3, 3), np.uint8)) > 0
+            core = cv2.erode(mask, np.ones((3, 3), np.uint8)) > 0
+            pixels.append(pictures[:, core if core.any() else mask > 0])
+            outlines.append([_edges(own)[rim] for own in colours])
+            light = np.log(colours[..., 0] + 8)
+            details.append([100 * (own - cv2.blur(own, (3, 3)))[core] for own in light])
+        before, after = np.concatenate(pixels, axis=1)
+        fine = np.concatenate(details, axis=1)
+        strengths = np.sqrt(np.square(fine).sum(axis=1) / max(fine.shape[1], 1))
+        # A shadow adds an edge of its own to a pattern that stays.
+        pattern = (fine[0] * fine[1]).sum() / max(fine.shape[1], 1) / max(strengths.min() ** 2, 1)
+        along: Array = np.concatenate(outlines, axis=1)
+        return _Measures(
+            Paint.of(before, after),
+            np.quantile(along, 0.4, axis=1) if along.size else np.ones(2),
+            strengths,
+            float(pattern),
         )
-        self.score = max(self.score, float(inside.max()))
-        steady, self.weight = min(self.weight, inside.sum()), float(inside.sum())
-        sudden = self.weight > SUDDEN * steady
-        if self.peak_cells is None or (steady >= self.peak_weight and not sudden):
-            self.peak_weight, self.peak, self.peak_cells = steady, tick, cells
+
+    def _how(self, own: _Measures) -> How:
+        settings, (outline_before, outline_after) = self._settings, own.outlines + 1
+        untextured = own.details[1] < own.details[0] / 2.5
+        flat, patterned = (
+            own.details.min() < settings.flat_detail,
+            own.same_pattern > settings.same_pattern,
+        )
+        if own.paint.is_relit() and (
+            own.details.max() < settings.flat_detail or (patterned and not flat)
+        ):
+            return "light"
+        if outline_before > settings.lost_outline * outline_after:
+            return "missing"
+        if patterned and not flat:
+            return "untextured" if untextured else "colour"
+        if outline_after > settings.lost_outline * outline_before:
+            return "new"
+        if own.details.max() < settings.flat_detail:
+            return "colour"
+        return "untextured" if untextured else "texture"
+
+    def _has_moved(self, gone: Track, come: Track, measures: Mapping[Track, _Measures]) -> bool:
+        shared = gone.seen.keys() & come.seen.keys()
+        if len(shared) < min(len(gone.seen), len(come.seen)) / 2:
+            return False
+        sizes = [sum(own.seen[tick][4] for tick in shared) for own in (gone, come)]
+        return bool(max(sizes) < 3 * min(sizes)) and measures[gone].paint.turns_into(
+            measures[come].paint
+        )
+
+    def _is_back(self, earlier: Track, track: Track, camera: Mapping[int, Array]) -> bool:
+        """It comes into sight where the camera's turns would have left the earlier one."""
+        left, back = max(earlier.seen), min(track.seen)
+        if not -self._settings.blink_ticks <= back - left < self._settings.out_of_sight_ticks:
+            return False
+        travel = np.array(
+            [camera[tick] for tick in range(min(left, back), back + 1) if tick in camera]
+        )
+        slack = self._settings.travel_cells + self._settings.drift * np.ptp(travel, axis=0).max()
+        expected = earlier.seen[left][:4] + np.tile(camera[back] - camera[left], 2)
+        box = track.seen[back][:4]
+        return bool(
+            (np.maximum(expected[:2], box[:2]) - np.minimum(expected[2:], box[2:])).max() < slack
+        )
+
+    def _finding(self, track: Track, how: How, paint: Paint, thing: int) -> Finding:
+        ticks = sorted(track.seen)
+        weights = np.array([track.seen[tick][5] for tick in ticks])
+        # A flash beside it is not its peak.
+        steady = np.minimum.reduce([np.roll(weights, by) for by in (-1, 0, 1)])
+        peak = ticks[int(np.argmax(steady + 1e-3 * np.minimum(weights, 2 * steady)))]
+        grid = halved(self._shot(peak).ours).shape[1::-1] * 2
+        boxes = {tick: Region(*(track.seen[tick][:4] / grid).tolist()) for tick in ticks}
+        footprint = self.footprint(how, track.cells, paint, thing)
+        return Finding(
+            self._time(ticks[0]), self._time(ticks[-1] + 1), self._time(peak), track.score, "changed",
+            f"{_words(how, paint)} {_where(boxes[peak])}", boxes[peak],
+            track=[(self._time(tick), *box) for tick, box in boxes.items()], footprint=footprint,
+        )  # fmt: skip
+
+    def _time(self, tick: int) -> float:
+        return self._start + TICK * tick
+
+    def footprint(
+        self, how: How, cells: Mapping[int, Array], paint: Paint | None, thing: int
+    ) -> Footprint:
+        """Of a long one, every second key moment is left out until few enough remain."""
+        keys, every = {self._keys[tick]: tick for tick in cells if tick in self._keys}, 1
+        while sum(key % every == 0 for key in keys) > (MOST_MOMENTS if how != "picture" else 8):
+            every *= 2
+        moments = []
+        for key, tick in sorted(keys.items()):
+            if key % every == 0:
+                shot = self._shot(tick)
+                ours, theirs = shot[2:] if how == "picture" else shot[:2]
+                change = halved(ours.astype(np.float32) - theirs)
+                mask = np.zeros(change.shape[:2], bool)
+                mask.flat[cells[tick]] = True
+                if mask.any():
+                    moments.append(Moment.of(key * KEY_STEP, view_of(shot.plain), change, mask))
+        return Footprint(how=how, paint=paint, thing=thing, step=every * KEY_STEP, moments=moments)
+
+    def labels(self, labels: Sequence[Label]) -> list[Finding]:
+        moved = {
+            gone: come
+            for gone, come in itertools.permutations(labels, 2)
+            if (gone.inked, come.inked) == ((False, True), (True, False)) and _same_ink(gone, come)
+        }
+        found = []
+        for label in (own for own in labels if own not in moved.values()):
+            region, votes = label.region, label.votes
+            before, after = (_read(own, region) for own in label.pictures[::-1])
+            named = f'the label "{before or after}"' if before or after else "a label or icon"
+            words = f"{named} {'is missing' if label.inked[1] else 'is new'}"
+            if label in moved:
+                words = f"{named} has moved"
+                region, votes = region.around_both(moved[label].region), votes + moved[label].votes
+            elif all(label.inked):
+                quoted = before and after and before != after
+                words = f'{named} now reads "{after}"' if quoted else f"{named} has changed"
+            signs = cv2.resize(
+                np.sign(votes).astype(np.float32), LABEL_GRID, interpolation=cv2.INTER_AREA
+            )
+            moment = Moment.of(0, "", 100 * signs[..., None].repeat(3, axis=2), signs != 0)
+            end = label.end + KEY_STEP
+            found.append(Finding(
+                label.start, end, label.peak, label.score, "changed", f"{words} {_where(region)}", region,
+                track=[(time, *region) for time in (label.start, label.peak, label.end)],
+                footprint=Footprint(how="label", moments=[moment]),
+            ))  # fmt: skip
+        return found
 
 
-class ChangeFinder:
-    """Follows each place that differs as it moves over the screen. Tick 0 is at `start` seconds."""
-
-    def __init__(self, start: float) -> None:
-        self._start = start
-        self._tracks: list[_Track] = []
-        self._found: list[Finding] = []
-
-    def push(self, tick: int, scores: Array) -> None:
-        self._close([own for own in self._tracks if tick - own.ticks[-1] > LONGEST_BLINK + 1])
-        over = scores > 1
-        if not over.any():
-            return
-        reach = np.ones((2 * TRAVEL + 1,) * 2, np.uint8)
-        unclaimed = over.copy()
-        count, groups = cv2.connectedComponents(cv2.dilate(over.astype(np.uint8), reach))
-        for track in self._tracks:  # the oldest first, so that it goes on where two meet
-            cells = unclaimed & np.isin(groups, groups[track.cells])
-            if cells.any():
-                track.see(tick, cells, scores)
-                unclaimed &= ~cells
-        for group in range(1, count):
-            if (cells := unclaimed & (groups == group)).any():
-                self._tracks.append(_Track(cells))
-                self._tracks[-1].see(tick, cells, scores)
-
-    def finish(self) -> list[Finding]:
-        self._close(self._tracks)
-        return _joined(self._found)
-
-    def _close(self, tracks: list[_Track]) -> None:
-        self._found += [self._finding(track) for track in tracks if track.lasts]
-        self._tracks = [own for own in self._tracks if all(own is not t for t in tracks)]
-
-    def _finding(self, track: _Track) -> Finding:
-        assert track.peak_cells is not None
-        rows, columns = track.peak_cells.shape
-        left, top, width, height = cv2.boundingRect(track.peak_cells.astype(np.uint8))
-        region = Region(left / columns, top / rows, (left + width) / columns, (top + height) / rows)
-        ticks = track.ticks[0], track.ticks[-1] + 1, track.peak
-        start, end, peak = (self._start + TICK * tick for tick in ticks)
-        share = max(track.peak_cells.mean(), 0.001)
-        reason = f"{share:.{int(share < 0.1)}%} of the picture differs from the baseline"
-        return Finding(start, end, peak, track.score, "changed", reason, region)
+def _pixels_of(cells: Array, colours: Array) -> Array:
+    """The pixels in and around some cells that really differ, as bytes."""
+    sizes = np.linalg.norm(colours[1] - colours[0], axis=2)
+    mask = np.zeros((sizes.shape[0] // 2, sizes.shape[1] // 2), np.uint8)
+    mask.flat[cells] = 1
+    mask = cv2.resize(mask, sizes.shape[::-1], interpolation=cv2.INTER_NEAREST)
+    plain = mask & (sizes >= 0.5 * np.median(sizes[mask > 0]))
+    return np.asarray(cv2.morphologyEx(plain, cv2.MORPH_CLOSE, np.ones((3, 3), np.uint8)))
 
 
-def _joined(changes: Iterable[Finding]) -> list[Finding]:
-    """One wrong texture shows on many walls, and comes and goes as the camera turns."""
-    joined: list[Finding] = []
-    for change in sorted(changes, key=lambda change: change.start):
-        for index, own in enumerate(joined):
-            lengths = sorted(one.end - one.start for one in (own, change))
-            overlap = min(own.end, change.end) - change.start
-            beneath = overlap > SAME_CHANGE / 2 and lengths[1] - lengths[0] > BACKGROUND
-            if overlap > -SAME_CHANGE and not (beneath and _apart(own, change)):
-                worst = max(own, change, key=lambda one: one.score)
-                joined[index] = replace(worst, start=own.start, end=max(own.end, change.end))
-                break
-        else:
-            joined.append(change)
-    return joined
+def _edges(colours: Array) -> Array:
+    steps = cv2.morphologyEx(
+        cv2.blur(colours, (2, 2)), cv2.MORPH_GRADIENT, np.ones((3, 3), np.uint8)
+    )
+    return np.asarray(np.linalg.norm(steps * (1, 2, 2), axis=2))
 
 
-def _apart(one: Finding, other: Finding) -> bool:
-    assert one.region and other.region
-    corners = np.array([one.region, other.region])
-    return bool((corners[:, :2].max(axis=0) >= corners[:, 2:].min(axis=0)).any())
+def _same_ink(gone: Label, come: Label) -> bool:
+    height, width = gone.votes.shape
+    was = gone.pictures[1][gone.region.pixels(width, height)]
+    now = come.pictures[0][come.region.pixels(width, height, margin=height // 60)]
+    fits = now.shape[0] >= was.shape[0] and now.shape[1] >= was.shape[1]
+    return bool(fits and cv2.matchTemplate(now, was, cv2.TM_CCOEFF_NORMED).max() > 0.7)
+
+
+def _read(grey: Array, region: Region) -> str:
+    if not (reader := _reader()):
+        return ""
+    crop = grey[region.pixels(grey.shape[1], grey.shape[0], margin=3)]
+    return reader.read_line(cv2.cvtColor(crop, cv2.COLOR_GRAY2RGB))
+
+
+@cache
+def _reader() -> ScreenReader | None:
+    return ScreenReader() if importlib.util.find_spec("rapidocr") else None
+
+
+def _words(how: How, paint: Paint) -> str:
+    before, after = (HUE_NAMES[int(own.argmax())] for own in paint.tints())
+    a_surface = f"a{'n' * (before == 'orange')} {before} surface"
+    now = f"is now {after}" if after != before else "has another colour"
+    return {
+        "missing": f"something {before} is missing",
+        "new": f"something {after} is new",
+        "moved": f"something {before} has moved",
+        "colour": f"{a_surface} {now}",
+        "texture": f"{a_surface} has another texture" + f", and {now}" * (after != before),
+        "untextured": f"{a_surface} has lost its texture" + f", and {now}" * (after != before),
+        "light": f"an area is {abs(paint.brighter - 1):.0%} {'brighter' if paint.brighter > 1 else 'darker'}",
+    }[how]
+
+
+def _where(region: Region) -> str:
+    if region.area > 0.6:
+        return "over most of the picture"
+    across, down = (min(int(1.5 * (region[n] + region[n + 2])), 2) for n in (0, 1))
+    place = f"{('top', '', 'bottom')[down]} {('left', '', 'right')[across]}".strip()
+    return f"at the {place or 'centre'}"

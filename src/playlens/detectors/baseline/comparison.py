@@ -1,7 +1,7 @@
 """A recording against all its baselines."""
 
 import itertools
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import replace
 from functools import lru_cache
 
@@ -9,13 +9,18 @@ import cv2
 import numpy as np
 
 from playlens.base.pictures import UNLIKE
-from playlens.base.types import Array, runs
+from playlens.base.types import Array, Region, runs
 from playlens.detectors.baseline import timing
 from playlens.detectors.baseline.alignment import TICK
-from playlens.detectors.baseline.changes import ChangeFinder
+from playlens.detectors.baseline.changes import Describer, Shot
+from playlens.detectors.baseline.fine_print import FinePrint, Label
+from playlens.detectors.baseline.local_error import View
 from playlens.detectors.baseline.pair import LOOSE_ENDS, Pair
+from playlens.detectors.baseline.settings import ReplaySettings
 from playlens.detectors.baseline.store import FrameStore
+from playlens.detectors.baseline.tracking import Tracker
 from playlens.detectors.protocol import Finding
+from playlens.results.footprint import Paint
 
 BRIEF_MEETING, BRIEF_AT_END = 3.0, 0.5  # seconds for which parted play may look alike by chance
 MOSTLY, OFTEN = 0.5, 0.4  # shares of the ticks
@@ -66,6 +71,7 @@ BLIND = 0.5  # the share of a picture that, once ignored, leaves it unchecked
 SAME_START = 10  # ticks; play that parts sooner was never the same
 STRAYING = 0.7  # of the time for which the best baseline is in step
 SAME_MOMENT = 1.0  # seconds between two findings about time that are of one event
+RESTING_CELLS, LONGEST_REST = 4, 5.0  # what a camera at rest moves; seconds for which any may
 SURE = 10.0  # the score of what is no matter of degree
 
 
@@ -84,9 +90,11 @@ class ReplayComparison:
         baselines: Sequence[FrameStore],
         sensitivity: float = 1,
         screenshot: bool = False,
+        settings: ReplaySettings | None = None,
     ) -> None:
         self.recording, self._sensitivity = recording, sensitivity
-        self.waits = recording.waits()
+        self.settings, self.waits = settings or ReplaySettings(), recording.waits()
+        self.stamps: list[Finding] = []
         pairs = [Pair(recording, self.waits, baseline) for baseline in baselines]
         self.pairs = [pair for pair in pairs if pair.moves_alike] or [
             pair for pair in pairs if pair.looks_alike or screenshot
@@ -123,8 +131,25 @@ class ReplayComparison:
         ]
         for own in lasting[0] if lasting else ():
             if all(any(o.kind == own.kind and _meet(o, own) for o in seen) for seen in lasting):
-                found.append(own)
+                found.append(self._with_footprint(own))
         return found
+
+    def _with_footprint(self, change: Finding) -> Finding:
+        """A change of tone has all that no other finding has, to be known by."""
+        if change.kind not in ("lighting", "colour"):
+            return change
+        ticks = range(self.tick_at(change.start), self.tick_at(change.end) + 1)
+        shots = [
+            self._shot(tick) for tick in ticks[:: 1 + len(ticks) // 4] if self.pairs_at(tick)
+        ] or [self._shot(ticks[0])]
+        paint = Paint.of(
+            *(
+                np.reshape([s[side][::4, ::4] for s in shots], (-1, 3)).astype(np.float32)
+                for side in (3, 2)
+            )
+        )
+        cells = {tick: own for tick, own in self._unchanged.items() if tick in ticks}
+        return replace(change, footprint=self._describer.footprint("picture", cells, paint, -1))
 
     def shows_too(self, tick: int) -> bool:
         """Whether a baseline has the same screen there, be it before their play begins."""
@@ -193,14 +218,47 @@ class ReplayComparison:
             np.max(maps, axis=0)[region.pixels(columns, rows, 3 * VARIATION_CELLS)].max() > 1
         )
 
+    def _shot(self, tick: int) -> Shot:
+        """Against the first baseline wherever that will do, as every run is."""
+        usable = self.pairs_at(tick) or self.pairs
+        pair = self.pairs[0] if self.pairs[0] in usable else usable[0]
+        ours, plain = pair.pictures(tick)
+        theirs = pair.view_at(tick).picture
+        forgiven = pair.correction.forgiving(ours, plain, theirs) if pair.correction.tone else ours
+        return Shot(forgiven, theirs, ours, plain)
+
+    def _changes(self) -> tuple[list[Finding], Array]:
+        """The things and labels that differ, and the ticks at which anything does."""
+        keys, tracker = self.pairs[0].key_ticks(), Tracker(self.settings)
+        self._describer = Describer(self._shot, keys, self.times[0], self.settings)
+        fine_print = FinePrint(self.recording, self.pairs, self.settings)
+        labels, ignored = fine_print.compare()
+        stamps = [own for own in labels if fine_print.is_stamp(own)]
+        labels, self.stamps = (
+            [own for own in labels if own not in stamps],
+            self._describer.labels(stamps),
+        )
+        differs, self._unchanged = np.zeros(len(self.times), bool), dict[int, Array]()
+        for tick, time in enumerate(self.times):
+            if (scores := self.scores(tick)) is None:
+                continue
+            scores = _without(scores, ignored + stamps, time)
+            differs[tick], self.matched[tick] = scores.max() > 1, scores.max() <= 1
+            if tick in keys and self.pairs[0].correction.tone:
+                clear = (
+                    cv2.dilate(_without(scores, labels, time, 9), np.ones((5, 5), np.uint8)) <= 1
+                )
+                self._unchanged[tick] = np.flatnonzero(clear).astype(np.uint16)
+            if tracker.wants(tick, scores):
+                shot = self._shot(tick)
+                tracker.push(tick, scores, View(shot.ours), View(shot.theirs), tick in keys)
+        things = self._describer.things(tracker.finish(), tracker.camera)
+        things = [own for own in things if not self._is_a_spark(own)]
+        camera = {self.times[tick]: shift for tick, shift in tracker.camera.items()}
+        return _reconciled(things, self._describer.labels(labels), camera), differs
+
     def _compare(self) -> list[Finding]:
-        finder, differs = ChangeFinder(self.times[0]), np.zeros(len(self.times), bool)
-        for tick in range(len(self.times)):
-            if (scores := self.scores(tick)) is not None:
-                finder.push(tick, scores)
-                differs[tick] = scores.max() > 1
-                self.matched[tick] = not differs[tick]
-        changes = [own for own in finder.finish() if not self._is_a_spark(own)]
+        changes, differs = self._changes()
         if self._screenshot:  # it has no play to part
             return changes
         lasting = np.zeros_like(differs)
@@ -234,6 +292,49 @@ class ReplayComparison:
         return Finding(start, end, peak, SURE, "diverged", reason, None)
 
 
+def _without(scores: Array, labels: Sequence[Label], time: float, value: float = 0) -> Array:
+    scores = scores.copy()
+    for label in (own for own in labels if own.start - 2 <= time <= own.end + 2):
+        scores[label.region.pixels(scores.shape[1], scores.shape[0], margin=2)] = value
+    return scores
+
+
+def _reconciled(
+    things: Sequence[Finding], labels: Sequence[Finding], camera: Mapping[float, Array]
+) -> list[Finding]:
+    """A thing that never leaves a label is that label. A label inside a larger thing is its part."""
+
+    def boxes(thing: Finding, label: Finding) -> list[Region]:
+        return [
+            Region(*box) for time, *box in thing.track if label.start - 2 <= time <= label.end + 2
+        ]
+
+    def is_label(thing: Finding, label: Finding) -> bool:
+        assert label.region
+        around = Region(*np.add(label.region, (-0.03, -0.05, 0.03, 0.05)))
+        return sum(own.overlap(around) > 0.8 for own in boxes(thing, label)) > 0.6 * len(
+            thing.track
+        )
+
+    def is_part(label: Finding, thing: Finding) -> bool:
+        """Before a camera that rests, scenery holds as still as a HUD."""
+        assert label.region
+        during = [own for time, own in camera.items() if label.start <= time < label.end]
+        rests = (
+            label.end - label.start < LONGEST_REST
+            or len(during) < 2
+            or np.ptp(during, axis=0).max() < RESTING_CELLS
+        )
+        met = sum(
+            max(label.region.overlap(own), own.overlap(label.region)) > 0.3
+            for own in boxes(thing, label)
+        )
+        return bool(rests) and met * TICK > 0.5 * (label.end - label.start)
+
+    things = [own for own in things if not any(is_label(own, label) for label in labels)]
+    return things + [own for own in labels if not any(is_part(own, thing) for thing in things)]
+
+
 def _without_strays(scores: Array, differing: Array, reach: Array) -> Array:
     """Where most of a cloud of sparks is excused, so are the few that flew further."""
     count, clouds = cv2.connectedComponents(cv2.dilate(differing.astype(np.uint8), reach))
@@ -260,8 +361,13 @@ def _outside(change: Finding, parted: Sequence[Finding]) -> list[Finding]:
         return [change]
     starts, ends = [0.0, *(own.end for own in parted)], [*(own.start for own in parted), np.inf]
     pieces = zip(np.maximum(starts, change.start), np.minimum(ends, change.end), strict=True)
+    if change.track and not any(own.start <= change.peak <= own.end for own in parted):
+        start, end = next(own for own in pieces if own[0] <= change.peak <= own[1])
+        track = [own for own in change.track if start <= own[0] <= end]
+        return [replace(change, start=start, end=end, track=track)] * int(end - start > LOOSE_ENDS)
     # Its peak, and so its place and size, may well be the parting's.
-    vague = replace(change, region=None, reason="part of the picture differs from the baseline")
+    reason = "part of the picture differs from the baseline"
+    vague = replace(change, region=None, track=(), footprint=None, reason=reason)
     return [
         replace(vague, start=start, end=end, peak=(start + end) / 2)
         for start, end in pieces

@@ -8,7 +8,7 @@ import cv2
 import numpy as np
 
 from playlens.base.types import Array, Picture
-from playlens.detectors.tone import MISREADINGS, PictureChange, Tone, change_by, fit_tone, misfit
+from playlens.detectors.tone import MISREADINGS, PictureChange, Tone, change_by, fit_tone
 
 SAMPLE_GRID = 32, 18  # cells of a picture; their means don't depend on noise or a little motion
 BAND, CELLS_A_BAND = 32, 400  # levels; or a dark game's few bright cells would have no say
@@ -93,7 +93,8 @@ class Correction:
     def shows_tone(self, ours: Picture, theirs: Picture) -> int:
         """1 if this moment has the tone, -1 if it plainly lacks it, and 0 if it can't tell."""
         wanted, given = _cells([ours]), _cells([theirs])
-        toned, plain = (misfit(own, given, wanted) for own in (self.tone or Tone(), Tone()))
+        tones = self.tone or Tone(), Tone()
+        toned, plain = (float(abs(own.exactly(given) - wanted).mean()) for own in tones)
         return int(plain > toned + NOTICEABLE) - int(toned > 2 * plain + 2 * NOTICEABLE)
 
     def tone_change(self, throughout: bool) -> PictureChange | None:

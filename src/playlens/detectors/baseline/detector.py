@@ -14,9 +14,9 @@ from playlens.base import progress
 from playlens.base.arrays import Arrays
 from playlens.base.errors import PlaylensError, first_line
 from playlens.base.streams import Pacer
-from playlens.base.types import SMALL_PIXELS
 from playlens.detectors.baseline.comparison import SURE, ReplayComparison
 from playlens.detectors.baseline.names import Match, absent_recordings, match_baselines
+from playlens.detectors.baseline.settings import ReplaySettings
 from playlens.detectors.baseline.store import FrameStore
 from playlens.detectors.capture import Samples, Shape
 from playlens.detectors.checks.conditions import STILLS
@@ -38,8 +38,9 @@ class Baseline(Detector):
     key = None  # its frames are too many to cache
     needed_rate = MOST_RATE
 
-    def __init__(self, request: Request) -> None:
+    def __init__(self, request: Request, settings: ReplaySettings | None = None) -> None:
         super().__init__(request)
+        self.settings = settings or ReplaySettings()
         matches = match_baselines(request.recordings, request.baselines, request.screenshots)
         self._matches = {match.recording: match for match in matches}
         self._stores = contextlib.ExitStack()
@@ -110,7 +111,7 @@ class Baseline(Detector):
         def keep(frame: Frame) -> None:
             if not pacer or pacer.admits(frame.time):
                 with self._keeping():
-                    store.add(frame.time, frame.picture(SMALL_PIXELS), 1 / source.rate)
+                    store.add(frame, 1 / source.rate)
 
         return store, keep
 
@@ -159,9 +160,20 @@ class Baseline(Detector):
         paths, screenshot = list(baselines), is_screenshot(match.recording)
         with progress.stage(f"Comparing {match.recording.name}", None), self._keeping():
             done = ReplayComparison(
-                self._recording, list(baselines.values()), self.request.sensitivity, screenshot
+                self._recording,
+                list(baselines.values()),
+                self.request.sensitivity,
+                screenshot,
+                self.settings,
             )
             found = done.findings(not start, end < self._stop)
+        if done.pairs:
+            first = paths[done.all_pairs.index(done.pairs[0])]
+            replay = {"replay": (str(first.resolve()), content_digest(first))}
+            found = [
+                replace(f, footprint=f.footprint and f.footprint.model_copy(update=replay))
+                for f in found
+            ]
         findings += [replace(own, apart=own.kind not in ("changed", "frozen")) for own in found]
         unchecked += [f"not compared whole: {own.reason}" for own in found if own.kind in UNSEEN]
         if unrelated := [str(paths[number]) for number in done.unrelated]:
@@ -174,6 +186,10 @@ class Baseline(Detector):
         warnings = self._warnings + [
             f"its baseline {paths[number]} follows only part of it; record that one again"
             for number in done.strays()
+        ]
+        warnings += [
+            f"{own.reason}, which was taken for a build number; give baselines with two numbers to be sure"
+            for own in done.stamps
         ]
         return Verdict(
             findings, unchecked, warnings, excuses=partial(_has_too, done, found),

@@ -67,7 +67,7 @@ class View:
         return View(moved, self.resampled)
 
 
-def _halved(values: Array) -> Array:
+def halved(values: Array) -> Array:
     return cv2.resize(values, None, fx=0.5, fy=0.5, interpolation=cv2.INTER_AREA)
 
 
@@ -76,7 +76,7 @@ def _lengths(vectors: Array) -> Array:
 
 
 def _patches(differences: Array) -> Array:
-    return cv2.GaussianBlur(_halved(_lengths(differences)), (5, 5), PATCH / 2)
+    return cv2.GaussianBlur(halved(_lengths(differences)), (5, 5), PATCH / 2)
 
 
 def _middle(values: Array) -> float:
@@ -99,7 +99,7 @@ def _thresholds(error: Array, ours: View, theirs: View) -> Array:
 
 def _wide_scores(ours: View, theirs: View) -> Array:
     """An encoder keeps the mean of a wide area, so there a fainter change counts."""
-    difference = _halved(ours.colours - theirs.colours).clip(-2 * WIDE_LEVELS, 2 * WIDE_LEVELS)
+    difference = halved(ours.colours - theirs.colours).clip(-2 * WIDE_LEVELS, 2 * WIDE_LEVELS)
     return _lengths(cv2.blur(difference, (WIDE, WIDE))) / WIDE_LEVELS
 
 

@@ -8,7 +8,7 @@ import numpy as np
 
 from playlens.base.pictures import UNLIKE, layouts
 from playlens.base.types import Array, Picture, runs
-from playlens.detectors.baseline.alignment import TICK, align
+from playlens.detectors.baseline.alignment import KEY_STEP, TICK, align
 from playlens.detectors.baseline.correction import Correction
 from playlens.detectors.baseline.local_error import (
     View,
@@ -116,7 +116,7 @@ class Pair:
         usable = next((np.flatnonzero(c) for c in choices if c.sum() >= STEADY_TICKS), np.arange(0))
         parts = [part for part in np.array_split(usable, CAPTURE_SAMPLES) if len(part)]
         ticks = [part[alignment.distances[part].argmin()] for part in parts]
-        return Correction.fit([self._pictures(tick) for tick in ticks])
+        return Correction.fit([self.pictures(tick) for tick in ticks])
 
     def picture_changes(self) -> list[Finding]:
         """Of tone and sharpness. A tone that holds for only a part of the run is said of that."""
@@ -130,7 +130,7 @@ class Pair:
             return found
         ticks = np.array([tick for tick in self.shared if self.alignment.in_step[tick]] or [0])
         ticks = ticks[:: 1 + len(ticks) // TONE_SAMPLES]
-        votes = np.array([self.correction.shows_tone(*self._pictures(tick)) for tick in ticks])
+        votes = np.array([self.correction.shows_tone(*self.pictures(tick)) for tick in ticks])
         plain = np.flatnonzero(votes < 0)
         whole = len(plain) <= (1 - THROUGHOUT) * int(np.count_nonzero(votes))
         if not whole and len(toned := ticks[votes > 0]):
@@ -139,7 +139,7 @@ class Pair:
             found.append(change.finding(start, end, whole))
         return found
 
-    def _pictures(self, tick: int) -> tuple[Picture, Picture]:
+    def pictures(self, tick: int) -> tuple[Picture, Picture]:
         ours, theirs = self.alignment.frames[tick], self.alignment.baseline_frames[tick]
         return self.recording.picture(ours), self.baseline.picture(theirs)
 
@@ -152,6 +152,17 @@ class Pair:
             if abs(len(ticks) * TICK - (wait.end - wait.start)) > OTHER_LENGTH:
                 found |= dict.fromkeys(ticks.tolist(), wait)
         return found
+
+    def is_out_of_phase(self, ticks: slice) -> bool:
+        return any(tick in self._out_of_phase for tick in range(ticks.start, ticks.stop))
+
+    def key_ticks(self) -> dict[int, int]:
+        """The number of each key moment of the baseline, by the tick that is nearest to it."""
+        shown = self.baseline.times[self.alignment.baseline_frames]
+        numbers = np.round(shown / KEY_STEP).astype(int)
+        off = abs(shown - KEY_STEP * numbers)
+        ticks = sorted((tick for tick in self.shared if off[tick] <= TICK), key=lambda t: -off[t])
+        return {tick: number for number, tick in {int(numbers[t]): t for t in ticks}.items()}
 
     def _view(self, frame: int) -> View:
         return View(self.correction.apply(self.baseline.picture(frame)), self.correction.resampled)

@@ -10,7 +10,9 @@ import numpy as np
 
 from playlens.base.pictures import GREY_THUMBNAIL, UNLIKE, grey_thumbnail, layouts, paired_distances
 from playlens.base.stillness import Still, cells_of
-from playlens.base.types import Array, Picture
+from playlens.base.streams import Pacer
+from playlens.base.types import SMALL_PIXELS, Array, Picture
+from playlens.footage.frames import Frame
 
 SCREEN_OVERLAY = 0.1  # of the picture; room for a progress bar and a spinner
 SHORTEST = 0.25  # seconds; a briefer still is a dropped frame
@@ -66,6 +68,7 @@ def play_seconds(waits: list[Wait], start: float, end: float) -> float:
 
 
 PIXELS = 160 * 90  # a fault of 0.2% of the picture is still five pixels a side
+CLOSE_UP_STEP, CLOSE_UP_PIXELS = 0.5, 1920 * 1080  # seconds between them, and their largest size
 SHRUNK = 1.8  # times the kept width
 FADE = 0.6  # seconds in which a screen of its own has given way to something else
 NEIGHBOUR = 0.025  # seconds; a game at 30 frames a second is often captured at 60
@@ -74,6 +77,22 @@ JPEG = [
     *(cv2.IMWRITE_JPEG_QUALITY, 95),
     *(cv2.IMWRITE_JPEG_SAMPLING_FACTOR, cv2.IMWRITE_JPEG_SAMPLING_FACTOR_444),
 ]
+
+
+class _Jpegs:
+    def __init__(self) -> None:
+        self.file = tempfile.TemporaryFile()  # noqa: SIM115
+        self.times, self._offsets = array.array("d"), array.array("q", [0])
+
+    def add(self, time: float, picture: Array) -> None:
+        written = self.file.write(cv2.imencode(".jpg", picture, JPEG)[1].tobytes())
+        self._offsets.append(self._offsets[-1] + written)
+        self.times.append(time)
+
+    def read(self, number: int) -> Array:
+        self.file.seek(self._offsets[number])
+        packed = self.file.read(self._offsets[number + 1] - self._offsets[number])
+        return np.asarray(cv2.imdecode(np.frombuffer(packed, np.uint8), cv2.IMREAD_UNCHANGED))
 
 
 class FrameStore:
@@ -85,24 +104,29 @@ class FrameStore:
 
     def __init__(self, size: tuple[int, int] | None = None) -> None:
         self.size, self.end, self.is_small = size, 0.0, False
-        self._times, self._offsets = array.array("d"), array.array("q", [0])
         self._steps, self._cells = array.array("d"), np.zeros(0)
         self._screens, self._stills = WaitFinder(SCREEN_OVERLAY), WaitFinder(0)
-        self._pictures = tempfile.TemporaryFile()  # noqa: SIM115
+        self._pictures, self._close_ups = _Jpegs(), _Jpegs()
+        self._close_up_pacer, self.close_up_size = Pacer(1 / CLOSE_UP_STEP), (0, 0)
         self._thumbnails = tempfile.TemporaryFile()  # noqa: SIM115
 
     def __enter__(self) -> Self:
         return self
 
     def __exit__(self, *exception: object) -> None:
-        with self._pictures, self._thumbnails:
+        with self._pictures.file, self._close_ups.file, self._thumbnails:
             pass
 
     def __len__(self) -> int:
-        return len(self._times)
+        return len(self._pictures.times)
 
-    def add(self, time: float, picture: Picture, lasts: float) -> None:
+    def add(self, frame: Frame, lasts: float) -> None:
         """All frames are added before any is read."""
+        time, picture = frame.time, frame.picture(SMALL_PIXELS)
+        if self._close_up_pacer.admits(time):
+            grey = cv2.cvtColor(frame.picture(CLOSE_UP_PIXELS), cv2.COLOR_RGB2GRAY)
+            self.close_up_size = grey.shape[1], grey.shape[0]
+            self._close_ups.add(time, grey)
         if self.size is None:
             aspect = np.clip(picture.shape[1] / picture.shape[0], 1 / 8, 8)
             width, height = math.sqrt(PIXELS * aspect), math.sqrt(PIXELS / aspect)
@@ -116,18 +140,16 @@ class FrameStore:
         )
         self._screens.push(time, self._cells)
         self._stills.push(time, self._cells)
-        written = self._pictures.write(cv2.imencode(".jpg", small, JPEG)[1].tobytes())
-        self._offsets.append(self._offsets[-1] + written)
-        self._times.append(time)
+        self._pictures.add(time, small)
         self.end = time + lasts
 
     @property
     def times(self) -> Array:
-        return np.frombuffer(self._times)
+        return np.frombuffer(self._pictures.times)
 
     @property
     def start(self) -> float:
-        return self._times[0]
+        return self._pictures.times[0]
 
     @property
     def steps(self) -> Array:
@@ -161,9 +183,15 @@ class FrameStore:
         return np.maximum(np.searchsorted(self.times, times - NEIGHBOUR, "right") - 1, 0), after
 
     def picture(self, frame: int) -> Picture:
-        self._pictures.seek(self._offsets[frame])
-        packed = self._pictures.read(self._offsets[frame + 1] - self._offsets[frame])
-        return np.asarray(cv2.imdecode(np.frombuffer(packed, np.uint8), cv2.IMREAD_COLOR))
+        return self._pictures.read(frame)
+
+    @property
+    def close_up_times(self) -> Array:
+        return np.frombuffer(self._close_ups.times)
+
+    def close_up(self, number: int) -> Array:
+        """In grey, at the recording's own size."""
+        return self._close_ups.read(number)
 
     def thumbnails(self, first: int, stop: int) -> Array:
         """Grey levels: (frames, rows, columns)."""

@@ -9,6 +9,15 @@ const NOTICES = {
   unsure: "may have been replaced since it was analysed: this browser can't confirm that it is the same file.",
 };
 
+// Between the two boxes of its track that are around that time.
+export function regionAt({ track, region }, time) {
+  if (!track?.length) return region;
+  const before = track.findLast(([when]) => when <= time) ?? track[0];
+  const after = track.find(([when]) => when > time) ?? before;
+  const share = after[0] > before[0] ? (time - before[0]) / (after[0] - before[0]) : 0;
+  return before.slice(1).map((side, n) => side + share * (after[n + 1] - side));
+}
+
 export class Viewer {
   #video = null;
 
@@ -78,8 +87,9 @@ export class Viewer {
 
   #markRegion() {
     const { player, timeline: { time } } = this;
-    const region = [this.finding, ...this.data.recording.findings]
-      .find((one) => one && one.start - 0.01 <= time && time < one.end)?.region;
+    const finding = [this.finding, ...this.data.recording.findings]
+      .find((one) => one?.region && one.start - 0.01 <= time && time < one.end);
+    const region = finding && regionAt(finding, time);
     byId("region").hidden = !region || !player.videoWidth || !this.#video;
     if (byId("region").hidden) return;
     const { area } = this.#video;

@@ -1,0 +1,245 @@
+"""Labels and other things that stay put on the screen, compared at the recordings' own size.
+
+A pixel counts if it holds still for a while in one recording, at a level that the other never has
+around that time. So the two need no frame in common, and what moves behind a label doesn't matter.
+"""
+
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass, field
+from functools import lru_cache
+
+import cv2
+import numpy as np
+
+from playlens.base.types import Array, Region, merged_runs
+from playlens.detectors.baseline.pair import Pair
+from playlens.detectors.baseline.settings import ReplaySettings
+from playlens.detectors.baseline.store import CLOSE_UP_STEP, FrameStore
+
+WINDOW = 4  # close-ups, over which a pixel must hold still
+
+
+@dataclass(eq=False)
+class Label:
+    """One that differs. Pictures are grey, of the whole screen, at its plainest.
+
+    Attributes:
+        votes: For each pixel of the screen, the windows in which it was brighter less darker.
+        inked: Whether the recording and the baseline each have anything there.
+    """
+
+    start: float
+    end: float
+    peak: float
+    region: Region
+    score: float
+    pictures: tuple[Array, Array]
+    votes: Array = field(repr=False)
+    inked: tuple[bool, bool]
+
+
+@dataclass(frozen=True)
+class _Window:
+    """A recording's darkest and brightest levels: during the window, and in a little more."""
+
+    low: Array
+    high: Array
+    wide_low: Array
+    wide_high: Array
+    spread: Array  # during the window
+
+
+class FinePrint:
+    def __init__(
+        self, recording: FrameStore, pairs: Sequence[Pair], settings: ReplaySettings
+    ) -> None:
+        self._recording, self._settings = recording, settings
+        self._pairs = [pair for pair in pairs if not pair.correction.blur]
+        stores = [recording, *(pair.baseline for pair in self._pairs)]
+        self._size = min(store.close_up_size for store in stores)
+        self._read = lru_cache(maxsize=len(stores) * (WINDOW + 3))(self._close_up)
+
+    def compare(self) -> tuple[list[Label], list[Label]]:
+        """The labels that changed, and those in which the baselines differ among themselves."""
+        changed, varying = list[Label](), list[Label]()
+        times = self._recording.close_up_times
+        for first in range(0, max(1, len(times) - WINDOW + 1), WINDOW // 2):
+            span = times[first], times[min(first + WINDOW, len(times)) - 1]
+            if not (baselines := list(self._baselines(*span))):
+                continue
+            ours = self._window(self._recording, *span, None)
+            ignored = [
+                own for other in baselines[1:] for own in self._labels(baselines[0], other, span)
+            ]
+            self._extend(varying, ignored)
+            # It must be unlike every baseline.
+            found, *others = (self._labels(ours, theirs, span) for theirs in baselines)
+            found = [own for own in found if all(_any_meets(own, seen) for seen in others)]
+            self._extend(changed, [own for own in found if not _any_meets(own, ignored)])
+        return [own for own in changed if not _any_meets(own, varying, in_time=True)], varying
+
+    def _baselines(self, start: float, end: float) -> Iterator[_Window]:
+        for pair in self._pairs:
+            ticks = np.searchsorted(pair.alignment.times, [start, end], "right") - 1
+            positions = pair.alignment.positions[ticks]
+            during = slice(ticks[0], ticks[1] + 1)
+            covered = all(int(tick) in pair.shared for tick in ticks)
+            if (
+                covered
+                and pair.alignment.in_step[during].mean() > 0.5
+                and not pair.is_out_of_phase(during)
+            ):
+                yield self._window(pair.baseline, positions[0], positions[1], pair)
+
+    def _close_up(self, store: FrameStore, number: int) -> Array:
+        picture = cv2.resize(store.close_up(number), self._size, interpolation=cv2.INTER_AREA)
+        return cv2.GaussianBlur(
+            picture, (0, 0), self._settings.print_blur * max(1, self._size[1] / 540)
+        )
+
+    def _window(self, store: FrameStore, start: float, end: float, pair: Pair | None) -> _Window:
+        times, extremes = store.close_up_times, []
+        for slack in (0.55 * CLOSE_UP_STEP, 1.3 * CLOSE_UP_STEP):
+            first = min(int(np.searchsorted(times, start - slack)), len(times) - 1)
+            numbers = range(first, max(first + 1, int(np.searchsorted(times, end + slack))))
+            pictures = [self._read(store, n) for n in numbers[:: 1 + len(numbers) // (2 * WINDOW)]]
+            extremes += [np.min(pictures, axis=0), np.max(pictures, axis=0)]
+        if pair and (tone := pair.correction.tone):
+            ramp = np.arange(256, dtype=np.uint8)[None, :, None].repeat(3, axis=2)
+            curve = cv2.cvtColor(tone.apply(ramp), cv2.COLOR_RGB2GRAY)
+            # A HUD may or may not take the tone of the world.
+            lows, highs = (extremes[side::2] for side in (0, 1))
+            widened = (
+                [np.minimum(own, cv2.LUT(own, curve)) for own in lows],
+                [np.maximum(own, cv2.LUT(own, curve)) for own in highs],
+            )
+            steady = cv2.subtract(highs[0], lows[0])
+            return _Window(widened[0][0], widened[1][0], widened[0][1], widened[1][1], steady)
+        return _Window(*extremes, spread=cv2.subtract(extremes[1], extremes[0]))  # type: ignore[misc]
+
+    def _labels(self, ours: _Window, theirs: _Window, span: tuple[float, float]) -> list[Label]:
+        settings = self._settings
+        steady = [own.spread < settings.steady_levels for own in (ours, theirs)]
+        ink = [
+            held & _sharp(own, settings.ink_levels)
+            for held, own in zip(steady, (ours, theirs), strict=True)
+        ]
+        gaps = [
+            held
+            * (
+                cv2.subtract(one.low, other.wide_high).astype(np.int16)
+                - cv2.subtract(other.wide_low, one.high)
+            )
+            for held, one, other in zip(steady, (ours, theirs), (theirs, ours), strict=True)
+        ]
+        gap = np.where(abs(gaps[0]) >= abs(gaps[1]), gaps[0], -gaps[1])
+        # Another size or scaler moves every edge a little.
+        both = ink[0] & ink[1]
+        noise = np.median(cv2.absdiff(ours.low, theirs.low)[both]) if both.any() else 0
+        limit = max(settings.print_levels, settings.print_noise_room * float(noise))
+        differs = (abs(gap) > limit) & (cv2.dilate((ink[0] | ink[1]).astype(np.uint8), None) > 0)  # type: ignore[call-overload]
+        height, width = gap.shape
+        least = max(4, settings.least_print_share * gap.size)
+        if differs.sum() < least:
+            return []
+        word = np.ones((max(3, height // 120), max(3, width // 50)), np.uint8)
+        count, words = cv2.connectedComponents(cv2.dilate(differs.astype(np.uint8), word))
+        labels: list[Label] = []
+        for number in np.flatnonzero(np.bincount(words[differs], minlength=count) >= least):
+            cells = differs & (words == number)
+            box = Region.around(cells).pixels(width, height, margin=1)
+            if box[0].stop - box[0].start > settings.tallest_label * height or _is_shifted(
+                ours.low, theirs.low, box
+            ):
+                continue
+            inked = [float(own[box].sum()) for own in ink]
+            label = Label(
+                *span, sum(span) / 2, _whole_label(cells, ink[0] | ink[1]), float(abs(gap[cells]).max()) / limit,
+                (ours.low, theirs.low), np.sign(gap * cells).astype(np.int16),
+                (inked[0] > inked[1] / 4, inked[1] > inked[0] / 4),
+            )  # fmt: skip
+            self._extend(labels, [label])
+        return labels
+
+    def _extend(self, labels: list[Label], found: Sequence[Label]) -> None:
+        for new in found:
+            own = next(
+                (own for own in reversed(labels) if _any_meets(new, [own], in_time=True)), None
+            )
+            if own is None:
+                labels.append(new)
+                continue
+            own.end, own.votes = new.end, own.votes + new.votes
+            if new.peak == own.peak:
+                own.region = own.region.around_both(new.region)
+            elif new.score > 1.5 * own.score:
+                own.peak, own.region, own.pictures, own.inked = (
+                    new.peak,
+                    new.region,
+                    new.pictures,
+                    new.inked,
+                )
+            own.score = max(own.score, new.score)
+
+    def is_stamp(self, label: Label) -> bool:
+        """A few small characters at the edge, never changing in play: a build number or a date."""
+        settings, (_, top, _, bottom) = self._settings, label.region
+        whole = label.end - label.start > 0.7 * (self._recording.end - self._recording.start) - 2
+        at_edge = min(top, 1 - bottom) < settings.stamp_margin
+        small = (
+            bottom - top < settings.tallest_stamp
+            and (label.votes != 0).mean() < settings.stamp_share
+        )
+        if not (whole and at_edge and small and all(label.inked)):
+            return False
+        box, count = label.region.pixels(*self._size), len(self._recording.close_up_times)
+        seen = np.array(
+            [self._read(self._recording, n)[box] for n in range(0, count, 1 + count // 12)]
+        )
+        brightest = seen[len(seen) // 2] >= np.quantile(seen[len(seen) // 2], 0.9)
+        spread = np.subtract(*np.quantile(seen[:, brightest], (0.8, 0.2), axis=0))
+        return bool(np.quantile(spread, 0.9) < 2 * settings.steady_levels)
+
+
+def _sharp(window: _Window, levels: int) -> Array:
+    """Edges that stayed where they were. One that moved lies elsewhere in the two extremes."""
+    square = np.ones((3, 3), np.uint8)
+    low, high = (
+        cv2.morphologyEx(own, cv2.MORPH_GRADIENT, square) for own in (window.low, window.high)
+    )
+    return np.asarray((np.maximum(low, high) > levels) & (np.minimum(low, high) > levels / 2))
+
+
+def _is_shifted(ours: Array, theirs: Array, box: tuple[slice, slice]) -> bool:
+    """By a pixel or two, as another trim of the bars leaves it."""
+    patch = ours[box]
+    rows, columns = (slice(max(0, own.start - 2), own.stop + 2) for own in box)
+    around, error = theirs[rows, columns], cv2.norm(patch, theirs[box], cv2.NORM_L2SQR)
+    doubled = (cv2.resize(own, None, fx=2, fy=2) for own in (around, patch))
+    return bool(cv2.matchTemplate(*doubled, cv2.TM_SQDIFF).min() / 4 < error / 5)  # type: ignore[call-overload]
+
+
+def _whole_label(cells: Array, ink: Array) -> Region:
+    """The line of text that these cells lie in: ink with no gap wider than a letter."""
+    height, width = cells.shape
+    rows, columns = Region.around(cells).pixels(width, height)
+    letter = max(rows.stop - rows.start, height // 60)
+    line = merged_runs(np.asarray((ink | cells)[rows].any(axis=0)), letter)
+    met = [run for run in line if run[0] < columns.stop and columns.start < run[1]]
+    left = max(met[0][0], columns.start - 16 * letter)
+    right = min(met[-1][1], columns.stop + 16 * letter)
+    band = np.zeros_like(cells)
+    near = np.s_[max(0, rows.start - letter // 2) : rows.stop + letter // 2, left:right]
+    band[near] = (ink | cells)[near]
+    return Region.around(band)
+
+
+def _any_meets(label: Label, others: Sequence[Label], in_time: bool = False) -> bool:
+    return any(
+        label.region.overlap(own.region) > 0
+        and (
+            not in_time
+            or max(label.start, own.start) - min(label.end, own.end) < WINDOW * CLOSE_UP_STEP
+        )
+        for own in others
+    )

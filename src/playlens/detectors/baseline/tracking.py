@@ -1,0 +1,244 @@
+"""From the cells that differ at each tick to the things that differ, each followed on its own.
+
+Cells are joined by what they changed from and to, and are moved along with the baseline's optical
+flow. So two things stay two while they touch, and only what is never seen apart is one.
+"""
+
+from collections import Counter
+from dataclasses import dataclass, field
+
+import cv2
+import numpy as np
+
+from playlens.base.types import Array
+from playlens.detectors.baseline.local_error import View, halved
+from playlens.detectors.baseline.settings import ReplaySettings
+
+HUES = 6
+SHADES = HUES + 2  # what a colour or a change of colour is nearest to: a hue, lighter or darker
+
+
+@dataclass(eq=False)
+class Track:
+    """Attributes:
+    seen: By tick: its box in cells (left, top, right, bottom), its count of cells and their
+        summed scores.
+    cells: By tick, at key moments and at its peak.
+    shades: How often its cells went from one shade by another, lately.
+    touching: For each other track, the ticks at which it did.
+    evidence: Sums that tell it from a flicker which both recordings have.
+    """
+
+    seen: dict[int, Array] = field(default_factory=dict)
+    cells: dict[int, Array] = field(default_factory=dict)
+    shades: Array = field(default_factory=lambda: np.zeros((SHADES, SHADES)))
+    touching: dict["Track", set[int]] = field(default_factory=dict)
+    evidence: Array = field(default_factory=lambda: np.zeros(8))
+    score: float = 0
+    glaring: int = 0  # ticks
+
+    @property
+    def weight(self) -> float:
+        return float(sum(own[5] for own in self.seen.values()))
+
+    def absorb(self, other: "Track") -> None:
+        for tick, theirs in other.seen.items():
+            own = self.seen.get(tick)
+            self.seen[tick] = theirs if own is None else np.concatenate(
+                [np.minimum(own[:2], theirs[:2]), np.maximum(own[2:4], theirs[2:4]), own[4:] + theirs[4:]]
+            )  # fmt: skip
+        for tick, cells in other.cells.items():
+            self.cells[tick] = np.union1d(self.cells.get(tick, cells), cells)
+        for neighbour, ticks in other.touching.items():
+            neighbour.touching.pop(other)
+            if neighbour is not self:
+                shared = self.touching.get(neighbour, set()) | ticks
+                self.touching[neighbour] = neighbour.touching[self] = shared
+        self.score, self.glaring = max(self.score, other.score), max(self.glaring, other.glaring)
+
+
+class Tracker:
+    """`camera` has, for each tick, how far the picture has moved in cells, while that was known."""
+
+    def __init__(self, settings: ReplaySettings) -> None:
+        self.settings = settings
+        self.camera: dict[int, Array] = {}
+        self._tracks: list[Track] = []
+        self._live: dict[Track, Array] = {}  # and where each is expected
+        self._before: tuple[int, View, Array] | None = None  # a tick, its baseline, its difference
+        self._last_seen = -(10**9)
+
+    def wants(self, tick: int, scores: Array) -> bool:
+        """Most ticks of most runs have nothing in view, and nothing that could come back."""
+        return tick - self._last_seen < self.settings.out_of_sight_ticks or scores.max() > 1
+
+    def push(self, tick: int, scores: Array, ours: View, theirs: View, is_key: bool) -> None:
+        difference = ours.colours - theirs.colours
+        evidence = self._follow(tick, theirs, difference)
+        self._live = (
+            {
+                track: cells
+                for track, cells in self._live.items()
+                if tick - max(reversed(track.seen)) <= self.settings.blink_ticks + 1
+            }
+            if self._live
+            else {}
+        )
+        changed = self._tightened(scores, ours, theirs)
+        if not changed.any():
+            return
+        inside = cv2.blur(halved(difference) * changed[..., None], (3, 3))
+        shades = _shades(halved(theirs.colours), grey=True), _shades(inside, grey=False)
+        found = self._assigned(changed, np.ravel_multi_index(shades, (SHADES, SHADES)))
+        for track, cells in found.items():
+            self._record(track, tick, cells, scores, evidence, is_key)
+            track.shades *= self.settings.look_memory
+            np.add.at(track.shades, (shades[0][cells], shades[1][cells]), 1)
+            around = _grown(cells, self.settings.touching_cells)
+            for other in (o for o in found if o is not track and (around & found[o]).any()):
+                track.touching.setdefault(other, set()).add(tick)
+        self._live |= found
+        if any(len(track.seen) >= self.settings.lasting_ticks for track in found):
+            self._last_seen = tick
+
+    def _follow(self, tick: int, theirs: View, difference: Array) -> Array:
+        """Move each track on. Gives maps of how the difference and the baseline have changed."""
+        before, self._before = self._before, (tick, theirs, difference)
+        if not before or tick - before[0] > self.settings.blink_ticks:
+            self._live, self.camera[tick] = {}, np.zeros(2)
+            before = tick, theirs, 0 * difference
+        flow = theirs.flow_to(before[1])
+        shifts = halved(flow) / 2
+        self.camera[tick] = self.camera[before[0]] - np.median(shifts[::4, ::4], axis=(0, 1))
+        for track, cells in self._live.items():  # and where it was, since a HUD stays put
+            moved = _moved_back(cells.astype(np.uint8), shifts, cv2.INTER_NEAREST) > 0
+            self._live[track] = moved | (cells & (tick - max(reversed(track.seen)) == 1))
+        earlier = before[2], _moved_back(before[2], flow, cv2.INTER_LINEAR)
+        passing = difference - np.clip(
+            earlier[1], np.minimum(difference, 0), np.maximum(difference, 0)
+        )
+        restless = np.minimum(theirs.error(before[1]), theirs.error(before[1].moved_back(flow)))
+        products = [(difference * own).sum(axis=2) for own in (difference, *earlier)]
+        maps = halved(np.dstack([*products, np.linalg.norm(passing, axis=2)]))
+        return np.dstack([maps, halved(passing), restless])
+
+    def _tightened(self, scores: Array, ours: View, theirs: View) -> Array:
+        """Scores are pooled, so they spread beyond a strong change and fall short of a faint one."""
+        sizes = halved(np.linalg.norm(ours.colours - theirs.colours, axis=2))
+        strongest = cv2.dilate(sizes, np.ones((5, 5), np.uint8))
+        least = np.maximum(self.settings.edge_share * strongest, self.settings.unchanged_levels)
+        changed = (scores > self.settings.faint) & (sizes >= least)
+        count, patches = cv2.connectedComponents(changed.astype(np.uint8))
+        sure = np.bincount(patches[changed & (scores > 1)], minlength=count) > 0
+        return np.asarray(sure[patches])
+
+    def _assigned(self, changed: Array, shades: Array) -> dict[Track, Array]:
+        """Each patch of one shade goes to the track that was there and looked so, or to a new one."""
+        live, found = list(self._live), dict[Track, Array]()
+        expected = np.array([*self._live.values()], bool).reshape(-1, *changed.shape)
+        near = np.array(
+            [_grown(own, self.settings.travel_cells) for own in expected], bool
+        ).reshape(expected.shape)
+        looks = np.array([own.shades / own.shades.sum() for own in live]).reshape(
+            -1, SHADES, SHADES
+        )
+        for shade in np.unique(shades[changed]):
+            source, change = divmod(shade, SHADES)
+            same = looks[:, source, change]
+            related = np.maximum(looks[:, source].sum(axis=1), looks[:, :, change].sum(axis=1))
+            count, patches = cv2.connectedComponents((changed & (shades == shade)).astype(np.uint8))
+            for cells in (patches == number for number in range(1, count)):
+                on, beside = (own[:, cells].mean(axis=1) for own in (expected, near))
+                fits = (on + beside) * same + on * (on > 0.5) * related / 2
+                best = fits.size and fits.max() > self.settings.least_fit
+                track = live[int(fits.argmax())] if best else Track()
+                found[track] = found.get(track, cells) | cells
+        return {own: cells for track in found for own, cells in self._parted(track, found[track])}
+
+    def _parted(self, track: Track, cells: Array) -> list[tuple[Track, Array]]:
+        """What drifts away from a track is a thing of its own."""
+        count, parts = cv2.connectedComponents(
+            _grown(cells, self.settings.travel_cells).astype(np.uint8)
+        )
+        largest = np.argsort(-np.bincount(parts[cells], minlength=count))[: count - 1]
+        return [(Track() if n else track, cells & (parts == own)) for n, own in enumerate(largest)]
+
+    def _record(
+        self, track: Track, tick: int, cells: Array, scores: Array, evidence: Array, is_key: bool
+    ) -> None:
+        settings, inside = self.settings, scores[cells]
+        if not track.seen:
+            self._tracks.append(track)
+        else:  # its first tick has nothing to persist from
+            around = _grown(cells, settings.flicker_cells)
+            track.evidence[:3] += evidence[cells, :3].sum(axis=0)
+            track.evidence[3:] += evidence[around, 3:].sum(axis=0)
+        left, top, width, height = cv2.boundingRect(cells.astype(np.uint8))
+        track.seen[tick] = np.array(
+            [left, top, left + width, top + height, len(inside), inside.sum()]
+        )
+        if is_key or len(track.seen) <= 2:
+            # Sparks in front of it would be other ones in every run.
+            lasting = cells & (
+                evidence[..., 1:3].max(axis=2) > settings.persistence * evidence[..., 0]
+            )
+            kept = lasting if 2 * lasting.sum() > len(inside) else cells
+            track.cells[tick] = np.flatnonzero(kept).astype(np.uint16)
+        track.score = max(track.score, float(inside.max()))
+        glaring = (scores > settings.glaring_score).mean() >= settings.glaring_share
+        track.glaring += int(glaring and inside.max() > settings.glaring_score)
+
+    def finish(self) -> list[Track]:
+        """Those that last, with their parts joined."""
+        settings = self.settings
+        tracks = sorted(
+            (own for own in self._tracks if not self._flickers(own)), key=lambda t: t.weight
+        )
+        kept = dict.fromkeys(tracks)
+        for track in tracks:  # the slightest first, so that it joins the thing that it is part of
+            together = Counter({o: len(ticks) for o, ticks in track.touching.items() if o in kept})
+            for other, ticks in together.most_common(1):
+                if ticks >= settings.together * len(track.seen):
+                    other.absorb(track)
+                    del kept[track]
+        return [own for own in kept if self._lasts(own)]
+
+    def _flickers(self, track: Track) -> bool:
+        """As unseeded sparks do: never twice the same, as much more as less, in both recordings."""
+        energy, *kept, passing = track.evidence[:4]
+        balance, restless = np.linalg.norm(track.evidence[4:7]), track.evidence[7]
+        settings = self.settings
+        # A few distant sparks move too little, and are too few, to show the first two.
+        slight = (
+            track.score < settings.slight_score and len(track.seen) < 2 * settings.lasting_ticks
+        )
+        cancels = (
+            max(kept) < settings.persistence * energy and balance < settings.imbalance * passing
+        )
+        return bool((cancels or slight) and restless > settings.restlessness * passing)
+
+    def _lasts(self, track: Track) -> bool:
+        settings, ticks = self.settings, np.sort(list(track.seen))
+        spans = (
+            ticks[settings.lasting_ticks - 1 :]
+            - ticks[: max(0, len(ticks) - settings.lasting_ticks + 1)]
+        )
+        lasting = (spans < settings.lasting_window).any() and track.score > 1
+        return bool(lasting or track.glaring >= settings.glaring_ticks)
+
+
+def _shades(colours: Array, grey: bool) -> Array:
+    """From opponent colours. With `grey`, light and dark are one shade, as light makes them."""
+    luma, red, blue = np.moveaxis(colours, 2, 0)
+    hue = np.round(np.arctan2(blue, red) * HUES / (2 * np.pi)).astype(int) % HUES
+    coloured = np.hypot(red, blue) > (0.12 * luma + 3 if grey else 0.4 * abs(luma))
+    return np.where(coloured, hue, HUES + (luma < 0))
+
+
+def _grown(cells: Array, by: int) -> Array:
+    return np.asarray(cv2.dilate(cells.astype(np.uint8), np.ones((2 * by + 1,) * 2, np.uint8)) > 0)
+
+
+def _moved_back(values: Array, flow: Array, interpolation: int) -> Array:
+    flags = interpolation | cv2.WARP_RELATIVE_MAP
+    return np.asarray(cv2.remap(values, flow, None, flags, None, cv2.BORDER_REPLICATE))
