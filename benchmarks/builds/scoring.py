@@ -54,6 +54,16 @@ class Pair:
         return self.added - self._reported_as_new
 
     @property
+    def has_new_change(self) -> bool:
+        return bool(set(self.second.changes) - set(self.first.changes))
+
+    @property
+    def wrongly_passes(self) -> bool:
+        """A change that a known one's finding swallows is missed, so `hidden` leaves it out."""
+        groups = self.verdict.groups
+        return self.has_new_change and bool(groups) and all(group.known for group in groups)
+
+    @property
     def new_again(self) -> set[str]:
         return self.kept & self._reported_as_new
 

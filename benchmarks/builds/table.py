@@ -96,6 +96,12 @@ def pair_rows(pairs: Sequence[Pair]) -> Iterator[Row]:
         "none",
     )
     yield counted(
+        "pairs with a new change in which every finding is known",
+        [pair.name for pair in pairs if pair.wrongly_passes],
+        sum(pair.has_new_change for pair in pairs),
+        "none",
+    )
+    yield counted(
         "changes in both builds that come out as new",
         [f"{change} in {pair.name}" for pair in pairs for change in sorted(pair.new_again)],
         sum(len(pair.kept) for pair in pairs),

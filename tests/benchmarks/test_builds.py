@@ -93,9 +93,14 @@ def test_what_a_known_fault_does_to_the_next_build(right):
     assert (pair.hidden, pair.new_again, pair.wrongly_gone) == expected
 
 
-def test_a_missed_change_is_not_also_hidden():
-    pair = Pair(well_found("barrel"), Verdict([]), build(["crate"]), Verdict([]))
+def test_a_missed_change_is_not_hidden_but_lets_its_build_pass():
+    first, second = well_found("barrel"), build(["barrel", "crate"], barrel=BOXES["barrel"])
+    earlier = Verdict([group(first, "barrel")])
+    pair = Pair(first, earlier, second, Verdict([group(second, "barrel", known=True)]))
     assert not pair.hidden
+    assert pair.wrongly_passes
+    again = Pair(first, earlier, first, Verdict([group(first, "barrel", known=True)]))
+    assert not again.wrongly_passes
 
 
 @pytest.mark.parametrize("name", SCENES)
