@@ -149,4 +149,4 @@ class Footprint(Frozen):
     thing: int = -1
     amount: float = 0
     step: float = Field(default=1, gt=0)
-    moments: list[Moment] = []
+    moments: tuple[Moment, ...] = ()

@@ -199,7 +199,7 @@ class Describer:
                 mask.flat[cells[tick]] = True
                 if mask.any():
                     moments.append(Moment.of(key * KEY_STEP, view_of(shot.plain), change, mask))
-        return Footprint(how=how, paint=paint, thing=thing, step=every * KEY_STEP, moments=moments)
+        return Footprint(how=how, paint=paint, thing=thing, step=every * KEY_STEP, moments=tuple(moments))
 
     def labels(self, labels: Sequence[Label]) -> list[Finding]:
         moved = {
@@ -227,7 +227,7 @@ class Describer:
             found.append(Finding(
                 label.start, end, label.peak, label.score, "changed", f"{words} {_where(region)}", region,
                 track=[(time, *region) for time in (label.start, label.peak, label.end)],
-                footprint=Footprint(how="label", moments=[moment]),
+                footprint=Footprint(how="label", moments=(moment,)),
             ))  # fmt: skip
         return found
 
