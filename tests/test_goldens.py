@@ -3,14 +3,17 @@
 `stored/make_goldens.py` made them from commit 0e8fc75. They are never made again.
 """
 
+import json
 import shutil
 from pathlib import Path
 
 import numpy as np
 import pytest
+import safetensors.numpy
 
 import playlens
 from playlens.base.files import DATA
+from playlens.detectors.normal import model as storage
 
 GOLDENS = Path(__file__).with_name("stored") / "release-1"
 TONIGHT = DATA / "demo" / "tonight.mp4"
@@ -63,6 +66,28 @@ def test_a_released_model_finds_what_it_found(detector):
 def test_a_released_review_dismisses_what_it_dismissed(review):
     extended = playlens.learn(review, "next.normal", extend=GOLDENS / "default.normal")
     assert_same_findings("reviewed", normal=extended.path)
+
+
+@pytest.mark.parametrize("absent", [(), ("network.", "hud.", "reference")])
+def test_a_released_model_takes_more_footage_and_keeps_what_its_user_put_in(review, absent):
+    """The second case is as commit ca7fc8d saved it: format 2, but with no networks."""
+    playlens.learn(review, "reviewed.normal", extend=GOLDENS / "default.normal")
+    before = storage.load_normal(Path("reviewed.normal"))
+    arrays = safetensors.numpy.load_file("reviewed.normal")
+    arrays = {name: own for name, own in arrays.items() if not name.startswith(absent)}
+    header = before.header.model_dump(mode="json") | {"ignore": [[0, 0, 0.01, 0.01]]}
+    header |= {"format": 2, "signals": list(before.scorer.signals), "crop": [0, 0, 1, 1]}
+    header["checksum"] = storage._checksum(header, arrays)
+    safetensors.numpy.save_file(arrays, "old.normal", {storage.METADATA_KEY: json.dumps(header)})
+
+    more = playlens.learn(DATA / "demo" / "good" / "run_3.mp4", "more.normal", extend="old.normal")
+    after = storage.load_normal(more.path)
+    assert (after.header.crop, after.header.ignore) == ((0, 0, 1, 1), [(0, 0, 0.01, 0.01)])
+    assert len(after.dismissals.allowed) == 1 and after.header.lacks == before.header.lacks != []
+    assert after.gallery.jpegs.tobytes().startswith(before.gallery.jpegs.tobytes())
+    [result] = playlens.analyze(TONIGHT, no_modes=True, normal=more.path).results
+    assert {"frozen", "hud"} <= {anomaly.kind for anomaly in result.anomalies}
+    assert "unfamiliar" not in {anomaly.kind for anomaly in result.anomalies}
 
 
 @pytest.mark.real_model

@@ -11,12 +11,11 @@ from sklearn.ensemble import ExtraTreesClassifier
 from benchmarks.alife.data import CLIP_STEPS, Runs
 from playlens.alife.picture import FPS, draw
 from playlens.base.types import Array, Picture
-from playlens.detectors.alarms.events import find_events
-from playlens.detectors.default.detector import DefaultDetector
-from playlens.detectors.default.extraction import FeatureExtractor
-from playlens.detectors.default.features import Features
-from playlens.detectors.default.learning import DefaultLearner
-from playlens.detectors.grid import TICK
+from playlens.detectors.normal.events import find_events
+from playlens.detectors.normal.grid import TICK
+from playlens.detectors.normal.learning import DefaultLearner
+from playlens.detectors.normal.scorer import Learned
+from playlens.detectors.normal.settings import NormalSettings
 from playlens.detectors.vae import network as vae_network
 from playlens.detectors.vae.detector import QUANTILE
 from playlens.detectors.vae.search import best_network
@@ -97,13 +96,15 @@ def default_detector(
     everything = np.concatenate(list(moments.values()))
     scores = np.zeros((len(detectors), len(everything)))
     for indices, steps, scenes in runs.stretches(everything, CONTEXT_STEPS, rabbits_only):
-        extractor = FeatureExtractor(detectors[0].size, FPS, detectors[0].knowledge.network)
+        extractor = detectors[0].scorer.extractor(FPS)
         seen = [tick for frame in _frames(scenes) for tick in extractor.push(*frame)]
-        ticks = Features.join(seen + extractor.finish())
+        ticks = [*seen, *extractor.finish()]
         when = np.minimum(steps // round(FPS * TICK), len(ticks) - 1)
         for own, detector in zip(scores, detectors, strict=True):
-            values, _ = detector.knowledge.signals(ticks)
-            events, curve = find_events(values, None, detector.thresholds, detector.signals)
+            values, _ = detector.scorer.score(ticks)
+            events, curve = find_events(
+                values, None, detector.thresholds, detector.scorer.signals, NormalSettings()
+            )
             reported = [any(e.first <= tick < e.last for e in events) for tick in when]
             own[indices] = curve[when] - np.logical_not(reported)
     edges = np.cumsum([len(own) for own in moments.values()])
@@ -115,19 +116,17 @@ def default_detector(
 
 def _learn(
     runs: Runs, sets: dict[str, Array], polluted: bool, seed: int, rabbits_only: bool
-) -> DefaultDetector:
+) -> Learned:
     def clips(name: str, steps: int) -> list[Array]:
         return [scenes for _, scenes in runs.scenes(sets[name], 0, steps - 1, rabbits_only)]
 
-    learner, training = DefaultLearner(seed), clips("clips L", CLIP_STEPS)
+    learner, training = DefaultLearner(seed, NormalSettings()), clips("clips L", CLIP_STEPS)
     if polluted:
         [followers] = clips("clips F", round(POLLUTION * CLIP_STEPS * len(training)))
         training.insert(len(training) // 2, followers)
     for number, scenes in enumerate(training):
         learner.add(str(number), _frames(scenes), FPS)
-    detector = learner.finish().detector
-    assert isinstance(detector, DefaultDetector)
-    return detector
+    return learner.finish()
 
 
 def _frames(scenes: Array) -> Iterator[tuple[float, Picture]]:

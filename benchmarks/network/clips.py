@@ -8,7 +8,7 @@ import numpy as np
 
 from benchmarks.engines.truth import CHANGED, read_events
 from playlens.base.types import SMALL_PIXELS, Array
-from playlens.detectors.grid import cell_means, resized, working_size
+from playlens.detectors.normal.grid import cell_means, resized, working_size
 from playlens.footage.options import ReadOptions
 from playlens.footage.reader import Reader
 

@@ -9,10 +9,9 @@ from torch import Tensor, nn
 
 from benchmarks.network.modules import ChangeNetwork, Head, Trunk
 from benchmarks.network.pretrained import DIMENSIONS
-from playlens.detectors.grid import CELL
-from playlens.detectors.network.steps import CHANNELS, PLANES
-from playlens.detectors.signals.changes import CHANGE_OUTPUTS
-from playlens.detectors.signals.faults import REASONS
+from playlens.detectors.normal.grid import CELL
+from playlens.detectors.normal.network import CHANNELS, PLANES
+from playlens.detectors.normal.signals.learned import CHANGE_OUTPUTS, REASONS
 from playlens.perception.graphs import IR_VERSION, OPSETS
 from playlens.perception.networks import GRAPHS
 

@@ -4,9 +4,8 @@ import torch
 from torch import Tensor, nn
 from torch.nn import functional
 
-from playlens.detectors.grid import CELL
-from playlens.detectors.network.faults import CELLS_A_VOTE
-from playlens.detectors.network.steps import PLANES
+from playlens.detectors.normal.grid import CELL
+from playlens.detectors.normal.network import CELLS_A_VOTE, PLANES
 
 IMAGENET_MEAN, IMAGENET_SPREAD = (123.7, 116.3, 103.5), (58.4, 57.1, 57.4)
 

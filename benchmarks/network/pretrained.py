@@ -9,7 +9,7 @@ from sklearn.decomposition import PCA
 
 from playlens.base.arrays import Arrays
 from playlens.base.types import Array, Picture
-from playlens.detectors.default.cells import describe_cells
+from playlens.detectors.normal.cells import describe_cells
 
 RESNET = "timm/resnet18.a1_in1k"  # Apache-2.0
 # The trunk's residual blocks, with their strides.

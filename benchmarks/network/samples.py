@@ -15,11 +15,11 @@ from benchmarks.network.disguises import recoded, recolouring, with_gamma
 from benchmarks.network.pretrained import raw_cells
 from playlens.base.arrays import Arrays, under
 from playlens.base.types import Array, Picture
-from playlens.detectors.default.memory import spread_out, squared_distances
-from playlens.detectors.grid import TICK, cell_means
-from playlens.detectors.network.steps import RECENT_TICKS, motion_channels
-from playlens.detectors.signals.faults import REASONS
-from playlens.detectors.signals.flow import Flow
+from playlens.detectors.normal.cells import spread_out, squared_distances
+from playlens.detectors.normal.grid import TICK, cell_means
+from playlens.detectors.normal.network import RECENT_TICKS, motion_channels
+from playlens.detectors.normal.signals.flow import Flow
+from playlens.detectors.normal.signals.learned import REASONS
 from playlens.perception.trunk import trunk
 
 NAMES = list(REASONS)

@@ -14,7 +14,7 @@ from benchmarks.network.samples import NAMES
 from benchmarks.network.windows import mixing, shuffled
 from playlens.base.arrays import Arrays
 from playlens.base.types import Array
-from playlens.detectors.signals.changes import CHANGE_OUTPUTS
+from playlens.detectors.normal.signals.learned import CHANGE_OUTPUTS
 
 HEAD_STEPS, CHANGE_STEPS, BATCH = 3000, 14000, 32
 GAMES_A_BATCH = 8

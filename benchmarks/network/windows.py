@@ -16,9 +16,9 @@ from benchmarks.network.happenings import HAPPENINGS, Frames
 from benchmarks.network.samples import NAMES
 from playlens.base.arrays import Arrays
 from playlens.base.types import Array
-from playlens.detectors.grid import CELL, cell_means
-from playlens.detectors.network.steps import AROUND, PLANES, Steps
-from playlens.detectors.signals.changes import CHANGE_OUTPUTS
+from playlens.detectors.normal.grid import CELL, cell_means
+from playlens.detectors.normal.network import AROUND, PLANES, Steps
+from playlens.detectors.normal.signals.learned import CHANGE_OUTPUTS
 
 LENGTH, MIDDLE = 2 * AROUND + 2, AROUND + 1  # of a window's frames; its step ends at the middle one
 LEAST_MASK = 0.008  # of the picture

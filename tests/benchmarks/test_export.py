@@ -6,7 +6,7 @@ import torch
 
 from benchmarks.network import export, modules
 from playlens.base.arrays import under
-from playlens.detectors.network.faults import FaultNetwork, pooled
+from playlens.detectors.normal.network import FaultNetwork, pooled
 from playlens.perception.networks import GRAPHS, exported_network
 
 NAMES = ["trunk", "head", "changes"]

@@ -9,7 +9,7 @@ from benchmarks.network.clips import GOOD
 from benchmarks.network.samples import NAMES
 from benchmarks.network.training import train_changes
 from benchmarks.network.windows import ERRORS, shuffled, windows_of
-from playlens.detectors.signals.changes import CHANGE_OUTPUTS
+from playlens.detectors.normal.signals.learned import CHANGE_OUTPUTS
 
 
 def test_a_switch_is_labelled_where_its_planes_show_it(tmp_path):

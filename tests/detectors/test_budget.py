@@ -6,14 +6,21 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from playlens.base.types import runs
-from playlens.detectors.alarms.budget import FalseAlarms
-from playlens.detectors.alarms.calibration import ONE_CLASS, calibrate
-from playlens.detectors.alarms.events import find_events
-from playlens.detectors.signals.changes import CHANGES, FAINTEST, between_switches
-from playlens.detectors.signals.faults import EVERY, FAULTS, NEW_PLACE
-from playlens.detectors.signals.learned import HUD
-from playlens.detectors.signals.signal import Signal
+from playlens.detectors.normal.calibration import FalseAlarms, calibrate
+from playlens.detectors.normal.events import find_events
+from playlens.detectors.normal.settings import NormalSettings
+from playlens.detectors.normal.signals.learned import (
+    CHANGES,
+    FAINTEST,
+    FAULTS,
+    HUD,
+    NETWORK_STRIDE,
+    NEW_LEVEL,
+    between_switches,
+)
+from playlens.detectors.normal.signals.signal import Signal
 
+SETTINGS = NormalSettings()
 HOUR = 36_000  # ticks
 MANY = {str(n): Signal("motion", 0.01, 0, 1, "high") for n in range(15)}
 
@@ -27,12 +34,14 @@ def surprises(seed, ticks):
 
 def test_fresh_footage_keeps_to_the_budget_and_a_larger_one_is_used():
     def an_hour(budget):
-        models = [calibrate(surprises(n, 3000), list(MANY.values()), budget) for n in range(4)]
-        return np.mean([len(find_events(fresh, None, own, MANY)[0]) for own in models])
+        models = [
+            calibrate(surprises(n, 3000), list(MANY.values()), SETTINGS, budget) for n in range(4)
+        ]
+        return np.mean([len(find_events(fresh, None, own, MANY, SETTINGS)[0]) for own in models])
 
     fresh = surprises(9, HOUR)
     strict, lax = an_hour(3), an_hour(100)
-    assert strict <= 2 * 3 and 100 * ONE_CLASS.part / 3 < lax <= 2 * 100
+    assert strict <= 2 * 3 and 100 * SETTINGS.one_class.budget_share / 3 < lax <= 2 * 100
 
 
 @given(st.integers(0, 50), st.floats(0.01, 5), st.floats(0.1, 100))
@@ -51,8 +60,8 @@ def test_short_footage_says_how_much_more_it_needs():
 def test_a_switch_counts_only_with_its_return():
     sizes = np.zeros(300)
     sizes[[20, 50, 200]] = 7, 5, 9
-    assert np.flatnonzero(course := between_switches(sizes)).tolist() == list(range(20, 50))
-    assert 5 < course.max() + FAINTEST < 6
+    assert np.flatnonzero(series := between_switches(sizes)).tolist() == list(range(20, 50))
+    assert 5 < series.max() + FAINTEST < 6
 
 
 def test_switches_are_paired_as_two_faults_and_not_around_the_calm_between():
@@ -63,35 +72,38 @@ def test_switches_are_paired_as_two_faults_and_not_around_the_calm_between():
 
 def test_one_picture_alone_raises_no_alarm_at_the_start_of_a_recording():
     signals = {"broken": FAULTS["fault_wireframe"]}
-    thresholds = calibrate(np.zeros((2400, 1)), list(signals.values()))
+    thresholds = calibrate(np.zeros((2400, 1)), list(signals.values()), SETTINGS, 3)
     values = np.full((100, 1), np.nan)
-    values[EVERY - 1 :: EVERY], values[EVERY - 1] = 0, 9
-    assert find_events(values, None, thresholds, signals)[0] == []
-    values[2 * EVERY - 1] = 9
-    assert len(find_events(values, None, thresholds, signals)[0]) == 1
+    values[NETWORK_STRIDE - 1 :: NETWORK_STRIDE], values[NETWORK_STRIDE - 1] = 0, 9
+    assert find_events(values, None, thresholds, signals, SETTINGS)[0] == []
+    values[2 * NETWORK_STRIDE - 1] = 9
+    assert len(find_events(values, None, thresholds, signals, SETTINGS)[0]) == 1
 
 
 def test_the_calm_between_two_faults_is_no_fault():
     signals = {"a": Signal("colour", 1, 0, 1, "odd")} | {"switch": CHANGES["change_switch"]}
-    thresholds, values = calibrate(np.zeros((2400, 2)), list(signals.values())), np.zeros((400, 2))
+    thresholds, values = (
+        calibrate(np.zeros((2400, 2)), list(signals.values()), SETTINGS, 3),
+        np.zeros((400, 2)),
+    )
     values[100:120, 0] = values[160:180, 0] = 9
     values[[120, 160, 300, 330], 1] = 7
-    found = find_events(values, None, thresholds, signals)[0]
+    found = find_events(values, None, thresholds, signals, SETTINGS)[0]
     assert [(e.first, e.last) for e in found] == [(100, 120), (160, 180), (300, 330)]
 
 
-def test_a_new_place_is_one_note_that_hides_no_gross_fault():
+def test_a_new_level_is_one_note_that_hides_no_gross_fault():
     signals = {
         "new": Signal("texture", 1, 0, 4, "new", novelty=True),
         "broken": Signal("wireframe", 1, 0, 1, "wires", trained=True, least=3),
-        "place": NEW_PLACE,
+        "place": NEW_LEVEL,
     }
     rng = np.random.default_rng(0)
-    thresholds = calibrate(rng.normal(0, 0.05, (2400, 3)), list(signals.values()))
+    thresholds = calibrate(rng.normal(0, 0.05, (2400, 3)), list(signals.values()), SETTINGS, 3)
     values = rng.normal(0, 0.05, (900, 3)) + np.array([2, 3, 1])
     values[np.arange(900) % 100 < 10, 0] += 2
     values[400:430, 1] = 9
-    found = find_events(values, None, thresholds, signals)[0]
+    found = find_events(values, None, thresholds, signals, SETTINGS)[0]
     assert [(e.kind, e.first, e.last) for e in found] == [
         ("unfamiliar", 0, 900),
         ("wireframe", 400, 430),
@@ -104,8 +116,10 @@ def test_a_screen_without_the_hud_is_judged_leniently_only_if_good_footage_has_s
     values[100:130], values[300:330, 0] = (1.6, 0.95), 1.6
 
     def found():
-        thresholds = calibrate(good, list(signals.values()))
-        return [(e.kind, e.first) for e in find_events(values, None, thresholds, signals)[0]]
+        thresholds = calibrate(good, list(signals.values()), SETTINGS, 3)
+        return [
+            (e.kind, e.first) for e in find_events(values, None, thresholds, signals, SETTINGS)[0]
+        ]
 
     assert found() == [("hud_missing", 100), ("npc", 300)]
     good[np.arange(2400) % 600 < 30, 1] = 1
@@ -115,9 +129,9 @@ def test_a_screen_without_the_hud_is_judged_leniently_only_if_good_footage_has_s
 def test_staleness_throughout_is_the_encoders_and_a_stretch_of_more_is_a_fault():
     signals = {"stale": CHANGES["change_hall_of_mirrors"]}
     thresholds, values = (
-        calibrate(np.ones((2400, 1)), list(signals.values())),
+        calibrate(np.ones((2400, 1)), list(signals.values()), SETTINGS, 3),
         np.full((600, 1), 6.0),
     )
     values[300:330] = 12
-    found = find_events(values, None, thresholds, signals)[0]
+    found = find_events(values, None, thresholds, signals, SETTINGS)[0]
     assert [(e.kind, e.first, e.last) for e in found] == [("hall_of_mirrors", 300, 330)]

@@ -4,10 +4,12 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from playlens.detectors import measures
-from playlens.detectors.alarms.calibration import calibrate
-from playlens.detectors.alarms.events import find_events
-from playlens.detectors.signals.signal import Signal
+from playlens.detectors.normal.calibration import calibrate
+from playlens.detectors.normal.events import find_events
+from playlens.detectors.normal.settings import NormalSettings
+from playlens.detectors.normal.signals.signal import Signal
 
+SETTINGS = NormalSettings()
 SIGNALS = {
     "a": Signal("motion", 0.1, 0.7, 1, "high", "low"),
     "b": Signal("texture", 0.1, 0.7, 1, "new", novelty=True),
@@ -20,7 +22,14 @@ def noise(seed, ticks=2400):
 
 
 def events(values, training, gain=1):
-    return find_events(values, None, calibrate(training, list(SIGNALS.values())), SIGNALS, gain)[0]
+    return find_events(
+        values,
+        None,
+        calibrate(training, list(SIGNALS.values()), SETTINGS, 3),
+        SIGNALS,
+        SETTINGS,
+        gain,
+    )[0]
 
 
 @given(seeds, st.integers(3, 100), st.sampled_from([("high", 15), ("low", -15)]))
@@ -41,7 +50,9 @@ def test_pollution_does_not_blind_a_signal(seed):
 
 
 def scores(values, training, signals=SIGNALS):
-    return find_events(values, None, calibrate(training, list(signals.values())), signals)[1]
+    return find_events(
+        values, None, calibrate(training, list(signals.values()), SETTINGS, 3), signals, SETTINGS
+    )[1]
 
 
 @given(seeds, st.floats(1, 100), st.floats(-100, 100))
@@ -54,10 +65,10 @@ def test_units_do_not_matter(seed, scale, shift):
 
 @given(seeds)
 def test_higher_sensitivity_keeps_every_alarm_and_adds_fainter_ones(seed):
-    thresholds = calibrate(noise(seed), list(SIGNALS.values()))
+    thresholds = calibrate(noise(seed), list(SIGNALS.values()), SETTINGS, 3)
     values = np.zeros((600, 2)) + thresholds.usual
     for first, height in ((100, 1.2), (400, 0.8)):
-        values[first : first + 30, 0] += height * thresholds.reach[0, 0].min()
+        values[first : first + 30, 0] += height * thresholds.limits[0, 0].min()
     assert [event.first for event in events(values, noise(seed))] == [100]
     assert [event.first for event in events(values, noise(seed), 1.5)] == [100, 400]
 
@@ -70,17 +81,17 @@ def test_scores_are_not_rescaled_by_the_rest_of_the_clip():
     assert (after[:300] == before[:300]).all() and before.max() > 0.1 and after[420:].min() > 1
 
 
-def test_a_strange_level_is_one_finding():
-    values, reach = noise(1, 3000), calibrate(noise(0), list(SIGNALS.values())).reach[1, 0]
-    values[:, 1] += 0.9 * reach[-1]
-    values[np.arange(3000) % 100 < 10, 1] += 2 * reach[0]
-    [event] = events(values, noise(0))
-    assert "doesn't resemble the training footage" in event.reason
+def test_the_settings_decide_which_alarms_are_one():
+    thresholds = calibrate(noise(0), list(SIGNALS.values()), SETTINGS, 3)
+    values = np.zeros((300, 2)) + thresholds.usual
+    values[100:130, 0] = values[160:190, 0] = 50
+    both = SETTINGS, NormalSettings(merge_ticks=40)
+    assert [len(find_events(values, None, thresholds, SIGNALS, own)[0]) for own in both] == [2, 1]
 
 
 def test_a_signal_that_idles_near_its_threshold_keeps_a_faults_times():
-    thresholds = calibrate(noise(0), list(SIGNALS.values()))
-    values = np.zeros((300, 2)) + thresholds.usual + (0.9 * thresholds.reach[0, 0].min(), 0)
+    thresholds = calibrate(noise(0), list(SIGNALS.values()), SETTINGS, 3)
+    values = np.zeros((300, 2)) + thresholds.usual + (0.9 * thresholds.limits[0, 0].min(), 0)
     values[200:220, 0] = 50
     assert [(event.first, event.last) for event in events(values, noise(0))] == [(200, 220)]
 
@@ -100,14 +111,17 @@ def test_events_and_false_alarms_are_counted_as_documented():
 
 
 def test_a_blip_does_not_shorten_a_faint_long_fault():
-    thresholds = calibrate(noise(0), list(SIGNALS.values()))
+    thresholds = calibrate(noise(0), list(SIGNALS.values()), SETTINGS, 3)
     values = np.zeros((300, 2)) + thresholds.usual
-    values[200:220, 0] += 1.1 * thresholds.reach[0, 0, -1]
+    values[200:220, 0] += 1.1 * thresholds.limits[0, 0, -1]
     values[209:211, 1] = 50
     assert [(event.first, event.last) for event in events(values, noise(0))] == [(200, 220)]
 
 
-def test_a_rare_sight_of_the_good_footage_raises_no_alarm_again():
-    training, reach = noise(0), calibrate(noise(0), list(SIGNALS.values())).reach[0, 0, 0]
-    training[500:503, 0] = 1.7 * reach
+def test_a_rare_view_of_the_good_footage_raises_no_alarm_again():
+    training, limit = (
+        noise(0),
+        calibrate(noise(0), list(SIGNALS.values()), SETTINGS, 3).limits[0, 0, 0],
+    )
+    training[500:503, 0] = 1.7 * limit
     assert len(events(training, noise(0))) == 1 and events(training, training) == []

@@ -7,8 +7,8 @@ import safetensors.numpy
 
 import playlens
 from playlens import PlaylensError
-from playlens.detectors.default import block_store
-from playlens.detectors.normal.storage import METADATA_KEY, load_normal
+from playlens.detectors.normal import learning
+from playlens.detectors.normal.model import METADATA_KEY, load_normal
 from tests.helpers import game, write_video
 
 
@@ -88,12 +88,12 @@ def test_one_short_recording_warns_and_the_seed_decides_the_model(toy):
 
 
 def test_a_budget_moves_the_thresholds_and_is_printed(cli, toy):
-    def reach(*options):
+    def limits(*options):
         run = cli("learn", toy.clean, *options)
         assert "an hour (95% interval" in run.out
-        return load_normal(Path("game.normal")).detector.thresholds.reach
+        return load_normal(Path("game.normal")).thresholds.limits
 
-    strict, lax = reach("--false-alarms", 0.1), reach("--false-alarms", 60)
+    strict, lax = limits("--false-alarms", 0.1), limits("--false-alarms", 60)
     assert (strict >= lax).all() and (strict > 1.5 * lax).mean() > 0.1
     assert "give 0.01 to 600" in cli("learn", toy.clean, "--false-alarms", 0).errors[0]
 
@@ -110,9 +110,9 @@ def test_a_long_recording_of_two_frames_is_refused():
 
 
 def test_what_learning_keeps_is_bounded(toy, monkeypatch):
-    monkeypatch.setattr(block_store, "MAX_BLOCKS", 4)
+    monkeypatch.setattr(learning, "MAX_BLOCKS", 4)
     playlens.learn(toy.good, "a.normal")
-    assert len(load_normal(Path("a.normal")).detector.archive.held_out) == 4 * 50
+    assert len(load_normal(Path("a.normal")).archive["held_out"]) == 4 * 50
 
 
 def test_damaged_and_newer_models_are_refused(toy):

@@ -2,6 +2,7 @@ import pytest
 
 from playlens.detectors.checks.detector import Episode
 from playlens.detectors.normal.detector import named_by_stills
+from playlens.detectors.normal.settings import NormalSettings
 from playlens.detectors.protocol import Finding, merged
 
 
@@ -31,4 +32,4 @@ def test_another_fault_inside_a_long_one_stays_apart():
 def test_stale_looks_during_a_still_are_a_freeze(kind, still_until, named):
     still = Episode("frozen", 2, still_until, 2.5, still_until - 2, 10, None, True, None)
     finding = Finding(1.8, 6.1, 3, 2, kind, "", None)
-    assert named_by_stills(finding, [still]).kind == (named or kind)
+    assert named_by_stills(finding, [still], NormalSettings()).kind == (named or kind)

@@ -1,7 +1,7 @@
 import numpy as np
 import pytest
 
-from playlens.detectors.default.hud import Hud
+from playlens.detectors.normal.hud import Hud
 
 
 def test_the_layout_is_what_stays_put_and_a_frame_without_it_lacks_it_all():

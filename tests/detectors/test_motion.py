@@ -4,8 +4,8 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from playlens.detectors.grid import quantile
-from playlens.detectors.signals.flow import Flow
+from playlens.detectors.normal.grid import quantile
+from playlens.detectors.normal.signals.flow import Flow
 
 
 @given(st.integers(0, 1000), st.integers(1, 30), st.floats(0, 1))

@@ -8,15 +8,12 @@ import pytest
 
 from playlens.base.files import DATA
 from playlens.base.types import SMALL_PIXELS
-from playlens.detectors.default.cells import describe_cells
-from playlens.detectors.default.extraction import FeatureExtractor
-from playlens.detectors.default.features import Features
-from playlens.detectors.default.hud import Hud
-from playlens.detectors.grid import resized
-from playlens.detectors.network.faults import FaultNetwork, choose_reference
-from playlens.detectors.network.steps import AROUND, Steps
-from playlens.detectors.signals.changes import CHANGE_OUTPUTS
-from playlens.detectors.signals.faults import REASONS
+from playlens.detectors.normal.cells import describe_cells
+from playlens.detectors.normal.features import FeatureExtractor, Features
+from playlens.detectors.normal.grid import resized
+from playlens.detectors.normal.hud import Hud
+from playlens.detectors.normal.network import AROUND, FaultNetwork, Steps, choose_reference
+from playlens.detectors.normal.signals.learned import CHANGE_OUTPUTS, REASONS
 from playlens.footage.options import ReadOptions
 from playlens.footage.reader import Reader
 from playlens.perception.networks import WEIGHTS
@@ -65,7 +62,9 @@ def test_a_fault_is_named_and_placed(freedoom, paint, kind):
 def changes(network, pictures):
     steps = Steps(SIZE)
     planes = [own for picture in pictures if (own := steps.push(picture)) is not None]
-    return network.verdicts(np.array([network.changes([own]) for own in planes]), NOTHING_HIDDEN)
+    return network.values_and_boxes(
+        np.array([network.changes([own]) for own in planes]), NOTHING_HIDDEN
+    )
 
 
 def test_a_surface_that_switches_its_look_is_timed_and_placed(freedoom):

@@ -3,6 +3,7 @@
 import json
 import re
 from pathlib import Path
+from types import SimpleNamespace
 
 import numpy as np
 import pytest
@@ -10,11 +11,15 @@ import safetensors.numpy
 from safetensors import safe_open
 
 import playlens
-from playlens.detectors.normal import storage
-from playlens.detectors.normal.detector import Scorer
-from playlens.detectors.signals.catalogue import BLEND, SIGNALS
-from playlens.results.result import completed
-from tests.helpers import flat, game
+from playlens.base.types import WHOLE_FRAME
+from playlens.detectors.normal import model as storage
+from playlens.detectors.normal.detector import Normal
+from playlens.detectors.normal.signals.catalogue import JOINT, SIGNALS
+from playlens.detectors.protocol import Request
+from playlens.footage.frames import Frame
+from playlens.footage.options import ReadOptions
+from playlens.results.migrations import FORMAT_1_SIGNALS
+from tests.helpers import flat, game, make_result
 
 KINDS = set(
     re.findall(
@@ -28,10 +33,11 @@ KINDS = set(
 @pytest.fixture(scope="module")
 def measured(toy):
     def signals(frames, start=0.0):
-        scorer = Scorer(storage.load_normal(toy.normal), 30)
-        for number, frame in enumerate(frames):
-            scorer.push(start + number / 30, frame)
-        return scorer.signals(final=True)
+        normal = Normal(Request(normal=toy.normal))
+        normal.start(SimpleNamespace(rate=30, options=ReadOptions(), area=WHOLE_FRAME))
+        for number, picture in enumerate(frames):
+            normal.push(Frame(start + number / 30, lambda _, own=picture: own))
+        return normal.finish()
 
     play = list(game(3, 0))
     noise = np.random.default_rng(0).integers(256, size=(20, 96, 128, 3), dtype="u1")
@@ -39,7 +45,7 @@ def measured(toy):
     return signals(play), signals(play, start=5000), signals(play[:60]), signals(odd)
 
 
-@pytest.mark.parametrize("name", [name for name, signal in SIGNALS.items() if signal is not BLEND])
+@pytest.mark.parametrize("name", [name for name, signal in SIGNALS.items() if signal is not JOINT])
 def test_the_contract(name, measured):
     signal, column = SIGNALS[name], list(SIGNALS).index(name)
     play, later, shorter, odd = (own["values"][:, column] for own in measured)
@@ -58,10 +64,10 @@ def test_boxes_lie_in_the_picture(measured):
 
 
 def test_a_released_reason_gets_its_signals_kind():
-    for name in storage.FORMAT_1_SIGNALS:
+    for name in FORMAT_1_SIGNALS:
         signal = SIGNALS[name]
         for reason in filter(None, (signal.high, signal.low)):
-            assert completed({"start": 0, "end": 1, "reason": reason}, "")["kind"] == signal.kind
+            assert make_result(anomalies=[(0, 1, reason)]).anomalies[0].kind == signal.kind
 
 
 def test_a_model_in_another_order_and_without_a_signal(toy):

@@ -5,7 +5,7 @@ import numpy as np
 import pytest
 
 import playlens
-from playlens.detectors.normal.storage import load_normal
+from playlens.detectors.normal.model import load_normal
 from playlens.detectors.vae import network as vae_network
 from playlens.detectors.vae import search
 from playlens.detectors.vae.detector import Averager
@@ -87,7 +87,7 @@ def test_a_search_resumes_and_its_winner_is_stored(toy, cli, trained, monkeypatc
     assert "score 0.9, tries 5, fixed_score 0.6" in run.out
     model, winner = load_normal(Path("game.normal")), trained[1]
     assert model.header.search["latent"] == winner.latent != vae_network.LATENT
-    stored, shaped = model.detector.network, vae_network.Network(winner.channels, winner.latent)
+    stored, shaped = model.scorer.network, vae_network.Network(winner.channels, winner.latent)
     assert repr(stored) == repr(shaped)
     assert playlens.analyze(toy.clean, no_modes=True, normal="game.normal").results[0].complete
 

@@ -12,7 +12,8 @@ import pytest
 import playlens
 from playlens.detectors.checks.detector import Checks, episodes_in
 from playlens.detectors.normal.detector import named_by_stills
-from playlens.detectors.normal.storage import load_normal
+from playlens.detectors.normal.model import load_normal
+from playlens.detectors.normal.settings import NormalSettings
 from playlens.detectors.protocol import Finding, Request
 from playlens.pipeline.core import read_through
 from playlens.tasks import analyze as analyze_task
@@ -118,7 +119,7 @@ def test_a_dialog_is_no_fault_by_itself_and_names_an_alarm():
     video = write_video("run.mp4", pictures, 10)
     _, arrays = read_through(Path(video), "dialog", playlens.ReadOptions(), [Checks(Request())])
     named = named_by_stills(
-        Finding(2, 6, 4, 2, "z_fighting", "", None), episodes_in(arrays["checks"])
+        Finding(2, 6, 4, 2, "z_fighting", "", None), episodes_in(arrays["checks"]), NormalSettings()
     )
     assert named.kind == "dialog" and named.region == pytest.approx(
         (0.25, 0.3, 0.75, 0.6), abs=0.03

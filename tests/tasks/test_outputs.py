@@ -16,7 +16,7 @@ from hypothesis import strategies as st
 
 import playlens
 from playlens.base import files
-from playlens.detectors.normal.storage import load_normal
+from playlens.detectors.normal.model import load_normal
 from playlens.results.review import load_reviews
 from playlens.tasks.known import reviewed
 from tests.helpers import GREEN, RED, flat, game, green_then_red, write_video

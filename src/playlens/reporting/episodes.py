@@ -12,7 +12,7 @@ from playlens.reporting.writers import _table as table
 from playlens.results.result import Result
 
 
-class Episode(NamedTuple):
+class EpisodeRow(NamedTuple):
     """A row of the table. `kind` is "mode" or "stuck", and `episode` counts each from 1."""
 
     source: str
@@ -39,14 +39,14 @@ class ModeEpisodes:
     followers: list[tuple[str, int]]
 
 
-def episodes_of(result: Result) -> list[Episode]:
+def episodes_of(result: Result) -> list[EpisodeRow]:
     spans = sorted(result.modes, key=lambda span: span.start)
     starts, counts, episodes = [span.start for span in spans], Counter[str](), []
 
     def add(kind: str, mode: str, start: float, end: float, following: str) -> None:
         counts[mode] += 1
         times = start, end, round(end - start, 3), round(start - result.start, 3)
-        episodes.append(Episode(result.source, kind, mode, counts[mode], *times, following))
+        episodes.append(EpisodeRow(result.source, kind, mode, counts[mode], *times, following))
 
     for index, span in enumerate(spans):
         after = max(index + 1, bisect.bisect_left(starts, span.end - HANDOVER))
@@ -74,4 +74,4 @@ def episodes_by_mode(results: Sequence[Result]) -> list[ModeEpisodes]:
 
 
 def episodes_csv(results: Iterable[Result]) -> str:
-    return table(Episode._fields, (row for result in results for row in episodes_of(result)))
+    return table(EpisodeRow._fields, (row for result in results for row in episodes_of(result)))

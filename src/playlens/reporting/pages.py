@@ -114,7 +114,7 @@ def comparison_page(old: str, new: str, changes: Sequence[Change], warnings: Seq
     return render("comparison.html", old=old, new=new, rows=rows, warnings=warnings)
 
 
-class Still(NamedTuple):
+class SheetStill(NamedTuple):
     """`address` opens the footage at the moment."""
 
     jpeg: bytes
@@ -125,7 +125,7 @@ class Still(NamedTuple):
     note: str
 
 
-def contact_sheet(query: str, stills: Sequence[Still]) -> str:
+def contact_sheet(query: str, stills: Sequence[SheetStill]) -> str:
     pictures = [data_url("image/jpeg", still.jpeg) for still in stills]
     return render("contact_sheet.html", query=query, hits=list(zip(stills, pictures, strict=True)))
 

@@ -1,19 +1,16 @@
 """What a report needs beside the result: the score over time, and what the preview shows."""
 
-import json
 import math
-import re
 from pathlib import Path
 from typing import Literal
 
 import numpy as np
 
-from playlens.base.files import reading
 from playlens.base.types import WHOLE_FRAME, Array, Region
+from playlens.results.migrations import playback_from_page
 from playlens.results.stored import PLAYBACK_FILE, REPORT_FILE, Frozen, load
 
 MAX_POINTS = 20_000  # of a curve; a timeline has far fewer pixels, even zoomed in
-_RELEASED_DATA = re.compile(rb'<script id="data" type="application/json">(.*?)</script>')
 
 
 class Curve(Frozen):
@@ -53,11 +50,7 @@ class Playback(Frozen):
 def load_playback(folder: Path) -> Playback:
     if (folder / PLAYBACK_FILE).exists():
         return load(folder / PLAYBACK_FILE, Playback)
-    if not (page := folder / REPORT_FILE).exists():
-        return Playback()
-    try:  # release 0.1 kept these in its page alone
-        with reading(page):
-            [data] = map(json.loads, _RELEASED_DATA.findall(page.read_bytes()))
-        return Playback(area=data["videos"][-1]["area"], curve=data["curve"])
-    except (ValueError, LookupError, TypeError):
+    try:
+        return Playback(**playback_from_page(folder / REPORT_FILE))
+    except ValueError:
         return Playback()

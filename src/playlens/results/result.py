@@ -1,6 +1,5 @@
 """The typed result of an analysis."""
 
-import contextlib
 import hashlib
 from pathlib import Path
 from typing import Any, Literal, Self
@@ -9,27 +8,8 @@ from pydantic import Field, field_validator, model_validator
 
 from playlens.base.errors import PlaylensError, collecting
 from playlens.base.types import PathLike, Region
+from playlens.results.migrations import migrate_result
 from playlens.results.stored import RESULT_FILE, Frozen, load
-
-# Release 0.1 stored only a reason. The first of these that it holds gives its kind.
-_RELEASED_KINDS = {
-    "unfamiliar": ("doesn't resemble",),
-    "unusual": ("lasting differences", "VAE"),
-    "npc": ("agents",),
-    "frozen": ("stopped changing",),
-    "black": ("is black",),
-    "stutter": ("stutters",),
-    "flicker": ("flickers", "pops in", "blinks"),
-    "camera": ("camera",),
-    "tearing": ("torn",),
-    "lighting": ("too bright", "too dark", "contrast", "washed out"),
-    "colour": ("colours",),
-    "detail": ("grainy", "blurred", "detail"),
-    "texture": ("texture",),
-    "hud": ("HUD",),
-    "misdrawn": ("wrongly drawn",),
-    "motion": ("changes", "shakes", "stays put"),
-}
 
 
 def anomaly_id(content: str, kind: str, start: float, end: float) -> str:
@@ -37,15 +17,6 @@ def anomaly_id(content: str, kind: str, start: float, end: float) -> str:
     return hashlib.sha256(
         ascii((content, kind, f"{start:.1f}", f"{end:.1f}")).encode()
     ).hexdigest()[:8]
-
-
-def completed(anomaly: dict[str, Any], content: str) -> dict[str, Any]:
-    """With the `kind`, `peak` and `id` that release 0.1 didn't store."""
-    start, end, reason = float(anomaly["start"]), float(anomaly["end"]), anomaly["reason"]
-    kinds = (kind for kind, signs in _RELEASED_KINDS.items() if any(s in reason for s in signs))
-    kind = anomaly.get("kind") or next(kinds, "unusual")
-    peak = round((start + end) / 2, 3)
-    return {"kind": kind, "peak": peak, "id": anomaly_id(content, kind, start, end)} | anomaly
 
 
 RESULT_START = b'{\n "format": 1,\n "source": '
@@ -128,12 +99,7 @@ class Result(Frozen):
     @model_validator(mode="before")
     @classmethod
     def _from_any_release(cls, stored: Any) -> Any:
-        # Whatever is malformed is left for the fields to name.
-        with contextlib.suppress(LookupError, TypeError, AttributeError, ValueError, OverflowError):
-            content = stored["settings"].get("input", {}).get("sha256", stored["source"])
-            own = [completed(a, content) if isinstance(a, dict) else a for a in stored["anomalies"]]
-            return {**stored, "anomalies": own}
-        return stored
+        return migrate_result(stored, anomaly_id)
 
     @field_validator("settings")
     @classmethod

@@ -3,10 +3,10 @@
 from datetime import datetime
 from pathlib import Path
 from typing import Literal
-from xml.etree import ElementTree
 
 from playlens.base.files import VERSION
 from playlens.results.look import Sighting
+from playlens.results.migrations import entries_from_junit
 from playlens.results.result import Result
 from playlens.results.stored import (
     JUNIT_FILE,
@@ -134,15 +134,7 @@ def last_run(output: Path, results: dict[str, Result]) -> Summary:
     """`results` are those in `output`, by folder name. With no record, one run made them all."""
     if summary_file(output).exists():
         return load(summary_file(output), Summary)
-    try:  # release 0.1 kept this in its JUnit file alone, whose suites had the folders' names
-        suites = ElementTree.parse(output / JUNIT_FILE).getroot()
-    except (OSError, ElementTree.ParseError):
-        entries = [Entry.done(name, result) for name, result in results.items()]
-        return Summary(recordings=entries)
-    entries = []
-    for suite in suites:
-        name = suite.get("name", "")
-        errors = [Entry.failed(error.get("message", "")) for error in suite.iter("error")]
-        folder = suite.get("id", name)  # the result there gives the true source and status
-        entries += errors or [Entry(source=name, status="failed", result=f"{folder}/{RESULT_FILE}")]
-    return Summary(recordings=entries, date=date_text((output / JUNIT_FILE).stat().st_mtime))
+    if (listed := entries_from_junit(output / JUNIT_FILE)) is None:
+        return Summary(recordings=[Entry.done(name, result) for name, result in results.items()])
+    date = date_text((output / JUNIT_FILE).stat().st_mtime)
+    return Summary(recordings=[Entry(**entry) for entry in listed], date=date)

@@ -8,7 +8,7 @@ import numpy as np
 from playlens.base.errors import PlaylensError, collecting
 from playlens.base.types import Array, Paths, Span
 from playlens.detectors import measures
-from playlens.detectors.grid import TICK, ticks_within
+from playlens.detectors.normal.grid import TICK, ticks_within
 from playlens.footage.discovery import find_recordings
 from playlens.labels.subtitles import beside
 from playlens.labels.tables import read_table

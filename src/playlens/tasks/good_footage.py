@@ -8,15 +8,15 @@ from pathlib import Path
 from playlens.base.errors import PlaylensError, collecting
 from playlens.base.times import clock
 from playlens.base.types import SMALL_PIXELS, Picture
-from playlens.detectors.alarms.budget import PROMISED
 from playlens.detectors.capture import fill_of
 from playlens.detectors.checks.detector import Checks, Episode, episodes_in
-from playlens.detectors.normal.allowances import PAUSE, Allowances
-from playlens.detectors.normal.dismissals import Dismissals
+from playlens.detectors.normal.allowances import Allowances, Dismissals
+from playlens.detectors.normal.calibration import PROMISED
 from playlens.detectors.normal.gallery import GalleryBuilder
 from playlens.detectors.normal.model import Header, NormalModel
+from playlens.detectors.normal.scorer import Interruption, Learner
+from playlens.detectors.normal.settings import NormalSettings
 from playlens.detectors.protocol import Request
-from playlens.detectors.protocols import Interruption, Learner
 from playlens.detectors.rates import paced_rate, pacing, prevailing_rate, rate_warnings
 from playlens.footage.options import ReadOptions
 from playlens.footage.reader import Reader
@@ -33,10 +33,9 @@ class _Recording:
     seconds: float
     episodes: list[Episode]
 
-    @property
-    def play_seconds(self) -> float:
+    def play_seconds(self, pause: float) -> float:
         black = sum(e.amount for e in self.episodes if e.condition == "black")
-        still = sum(max(0, e.amount - PAUSE) for e in self.episodes if e.condition == "frozen")
+        still = sum(max(0, e.amount - pause) for e in self.episodes if e.condition == "frozen")
         return max(0, self.seconds - black - still)
 
     @property
@@ -50,9 +49,15 @@ class GoodFootage:
     """`earlier` is a model to add to."""
 
     def __init__(
-        self, learner: Learner, options: ReadOptions, earlier: NormalModel | None, seed: int
+        self,
+        learner: Learner,
+        options: ReadOptions,
+        earlier: NormalModel | None,
+        seed: int,
+        settings: NormalSettings,
     ) -> None:
         self.warnings: list[str] = []
+        self._settings = settings
         self._learner, self._options, self._earlier, self._seed = learner, options, earlier, seed
         self._gallery = GalleryBuilder(seed, earlier.gallery if earlier else None)
         self._fills: set[float] = set()
@@ -70,7 +75,8 @@ class GoodFootage:
         for reader in readers:
             with collecting(failures):
                 self._read(reader)
-        if (play := sum(own.play_seconds for own in self._recordings)) < LEAST_SECONDS:
+        pause = self._settings.pause_seconds
+        if (play := sum(own.play_seconds(pause) for own in self._recordings)) < LEAST_SECONDS:
             seconds = sum(own.seconds for own in self._recordings)
             rest = f" (the rest of its {seconds:.1f} s is black or still)" * (seconds > play + 0.1)
             shortage = (
@@ -106,7 +112,7 @@ class GoodFootage:
         earlier, lit = self._earlier, [own for own in self._recordings if not own.is_black]
         seconds = sum(own.seconds for own in lit)
         allowances = (earlier.allowances if earlier else Allowances()).plus_footage(
-            [episode for own in lit for episode in own.episodes], seconds
+            [episode for own in lit for episode in own.episodes], seconds, self._settings
         )
         learned = self._learner.finish(list(self._interruptions(allowances)))
         seconds += earlier.header.seconds if earlier else 0
@@ -153,11 +159,20 @@ class GoodFootage:
                 "lacks": earlier.header.lacks if earlier else [],
             }
         )
-        none = Dismissals.none(len(learned.detector.signals))
+        none = Dismissals.none(len(learned.scorer.signals))
         dismissals = earlier.dismissals if earlier else none
-        return NormalModel(header, learned.detector, self._gallery.finish(), dismissals, allowances)
+        return NormalModel(
+            header,
+            learned.scorer,
+            learned.thresholds,
+            learned.archive,
+            self._gallery.finish(),
+            dismissals,
+            allowances,
+        )
 
     def _interruptions(self, allowances: Allowances) -> Iterator[Interruption]:
         for own in self._recordings:
-            for e in own.episodes if own.is_black else allowances.interruptions(own.episodes):
+            known = allowances.interruptions(own.episodes, self._settings)
+            for e in own.episodes if own.is_black else known:
                 yield Interruption(own.name, e.start, e.end, blank=e.condition == "black")

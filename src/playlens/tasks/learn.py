@@ -13,24 +13,22 @@ from playlens.base.streams import Pacer
 from playlens.base.threads import single_threaded
 from playlens.base.times import clock
 from playlens.base.types import SMALL_PIXELS, PathLike, Paths, as_paths
-from playlens.detectors.alarms.calibration import FALSE_ALARMS
-from playlens.detectors.alarms.thresholds import WINDOWS
 from playlens.detectors.checks.detector import Checks, episodes_in
-from playlens.detectors.default.detector import DefaultDetector
-from playlens.detectors.default.learning import DefaultLearner
-from playlens.detectors.grid import TICK
 from playlens.detectors.normal.detector import Normal, heights_to_excuse
-from playlens.detectors.normal.model import NormalModel
-from playlens.detectors.normal.storage import is_normal_model, load_normal, save_normal
+from playlens.detectors.normal.grid import TICK
+from playlens.detectors.normal.learning import DefaultLearner
+from playlens.detectors.normal.model import NormalModel, is_normal_model, load_normal, save_normal
+from playlens.detectors.normal.scorer import Learner
+from playlens.detectors.normal.settings import NormalSettings
+from playlens.detectors.normal.thresholds import WINDOWS
 from playlens.detectors.protocol import Request
-from playlens.detectors.protocols import Learner
 from playlens.footage.discovery import find_recordings
 from playlens.footage.options import ReadOptions
 from playlens.footage.reader import Reader
 from playlens.tasks.good_footage import GoodFootage
 from playlens.tasks.known import Reviewed, all_reviewed
 
-CONTEXT = max(WINDOWS) * TICK  # seconds on each side, which the longest window reaches
+CONTEXT = max(WINDOWS) * TICK  # seconds on each side, which the longest window covers
 
 
 def with_dismissals(model: NormalModel, path: Path, failures: list[str]) -> NormalModel:
@@ -64,9 +62,9 @@ def _with_recording(model: NormalModel, reviewed: Reviewed, path: Path) -> Norma
         seen = np.stack(looks or [thumbnail(held.picture(SMALL_PIXELS))])
         dismissals = model.dismissals.plus(
             tone.apply(seen.reshape(len(seen), -1, 3)).reshape(seen.shape) if tone else seen,
-            heights_to_excuse(model, signals, alarm.start, alarm.end),
+            heights_to_excuse(model, signals, alarm.start, alarm.end, scoring.settings),
         )
-        allowances = model.allowances.plus_dismissed(excused)
+        allowances = model.allowances.plus_dismissed(excused, scoring.settings)
         model = replace(model, dismissals=dismissals, allowances=allowances)
     return model
 
@@ -142,8 +140,11 @@ def learn(
         options = reading or ReadOptions()
         options = Normal(Request(), model).framing(options) if model else options
         if footage := find_recordings([path for path in paths if path not in reviews], failures):
-            learner = _learner(detector, model, seed, decay, threshold, false_alarms, search)
-            good = GoodFootage(learner, options, model, seed)
+            settings = NormalSettings()
+            learner = _learner(
+                detector, settings, model, seed, decay, threshold, false_alarms, search
+            )
+            good = GoodFootage(learner, options, model, seed, settings)
             good.read(footage, failures)
             model, warnings = good.model(detector), good.warnings
         if model is None:
@@ -170,6 +171,7 @@ def learn(
 
 def _learner(
     detector: str,
+    settings: NormalSettings,
     earlier: NormalModel | None,
     seed: int,
     decay: float | None,
@@ -186,9 +188,8 @@ def _learner(
     if detector == "default":
         if decay is not None or threshold:
             raise PlaylensError("--decay and --threshold are for a VAE; add --detector vae")
-        known = earlier.detector if earlier else None
-        budget = false_alarms or (earlier and earlier.header.budget) or FALSE_ALARMS
-        return DefaultLearner(seed, known if isinstance(known, DefaultDetector) else None, budget)
+        budget = false_alarms or (earlier.header.budget if earlier else None)
+        return DefaultLearner(seed, settings, earlier, budget)
     if false_alarms:
         raise PlaylensError("--false-alarms is for the default detector; a VAE has --threshold")
     if threshold not in (None, "quantile", "surrogate"):
@@ -200,4 +201,4 @@ def _learner(
 
     as_in_paper = detector == "vae-paper"
     threshold = threshold or ("surrogate" if as_in_paper else "quantile")
-    return VaeLearner(seed, as_in_paper, decay or DECAY, threshold, search or 0)
+    return VaeLearner(seed, settings, as_in_paper, decay or DECAY, threshold, search or 0)

@@ -28,7 +28,7 @@ from playlens.perception.loading import Models
 from playlens.perception.protocols import ImageEncoder
 from playlens.pipeline.evidence import Footage
 from playlens.pipeline.mode_stage import BATCH
-from playlens.reporting.pages import Still, contact_sheet, is_contact_sheet
+from playlens.reporting.pages import SheetStill, contact_sheet, is_contact_sheet
 from playlens.results.result import Result, require_results
 from playlens.results.stored import PREVIEW_FILE, VECTORS_FILE
 
@@ -171,7 +171,7 @@ def _at(reader: Reader, times: Sequence[float], pixels: int) -> Iterator[Picture
         yield frame.picture(pixels)
 
 
-def _still(hit: Hit, folder: Path, result: Result) -> Still:
+def _still(hit: Hit, folder: Path, result: Result) -> SheetStill:
     """From the recording, or from the report's preview if the recording is gone."""
     footage, time = Path(result.location), hit.time
     if footage.exists():
@@ -182,4 +182,4 @@ def _still(hit: Hit, folder: Path, result: Result) -> Still:
     jpeg = cv2.imencode(".jpg", next(pictures)[..., ::-1])[1].tobytes()
     note = hit.text[:NOTE_LENGTH] or f"score {hit.score:.3f}"
     address = f"{footage.resolve().as_uri()}#t={time:.1f}"
-    return Still(jpeg, address, hit.source, hit.start, hit.end, note)
+    return SheetStill(jpeg, address, hit.source, hit.start, hit.end, note)

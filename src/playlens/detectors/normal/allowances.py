@@ -1,4 +1,4 @@
-"""What a game's good footage says of its own loading screens, pauses, flashes and magenta."""
+"""What is no fault in this game: its own loading screens and pauses, and dismissed alarms."""
 
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass, replace
@@ -6,18 +6,12 @@ from dataclasses import dataclass, replace
 import numpy as np
 
 from playlens.base.arrays import pack_json, unpack_json
-from playlens.base.pictures import THUMBNAIL_VALUES, alike
-from playlens.base.types import Array
+from playlens.base.pictures import THUMBNAIL_VALUES, alike, thumbnail
+from playlens.base.types import Array, Picture
 from playlens.detectors.checks.conditions import STILLS
 from playlens.detectors.checks.detector import Episode
+from playlens.detectors.normal.settings import NormalSettings
 from playlens.detectors.protocol import Finding
-
-ROOM = 2.0  # times the amount that was seen: loading takes longer on a busy machine
-PAUSE = 1.0  # seconds; a briefer still is part of play, and the detector learns it
-COMMON = 0.25  # the share of the time from which a game is still by nature, as turn-based ones are
-MOST_LOOKS = 200  # of a kind; the largest are kept
-SAME_STILL = 0.75  # the share of a still that another check has seen too, if it is the same one
-EDGE = 0.3  # seconds on each side of an interruption, in which the picture cuts to it and back
 
 
 @dataclass(frozen=True)
@@ -42,7 +36,9 @@ class Allowances:
         self._all = list(allowances)
         self._looks = np.array([a.look for a in self._all], np.uint8).reshape(-1, THUMBNAIL_VALUES)
 
-    def plus_footage(self, episodes: Sequence[Episode], seconds: float) -> "Allowances":
+    def plus_footage(
+        self, episodes: Sequence[Episode], seconds: float, settings: NormalSettings
+    ) -> "Allowances":
         """What good footage shows under two different looks, it may show under any.
 
         So one pause screen doesn't excuse a freeze in mid-fight.
@@ -50,41 +46,53 @@ class Allowances:
         lasting = [
             e
             for e in episodes
-            if e.condition != "dialog" and (e.condition != "frozen" or e.amount >= PAUSE)
+            if e.condition != "dialog"
+            and (e.condition != "frozen" or e.amount >= settings.pause_seconds)
         ]
-        common = sum(e.amount for e in lasting if e.condition == "frozen") > COMMON * seconds
+        common = (
+            sum(e.amount for e in lasting if e.condition == "frozen")
+            > settings.still_by_nature * seconds
+        )
         added: list[Allowance] = []
         for episode in sorted(lasting, key=lambda episode: -episode.amount):
             kind, in_place, look = episode.condition, episode.in_place, episode.look
             larger = [own.look for own in added if (own.kind, own.in_place) == (kind, in_place)]
-            if len(larger) < MOST_LOOKS and not (larger and alike(np.array(larger), look).any()):
+            if len(larger) < settings.most_looks and not (
+                larger and alike(np.array(larger), look).any()
+            ):
                 # Games have many screens of their own, and each is known only by its look.
                 anywhere = bool(larger) and (episode.kind != "frozen" or in_place or common)
                 interrupts = kind == "black" or (kind == "frozen" and not common)
-                amount = ROOM * episode.amount
+                amount = settings.allowance_room * episode.amount
                 added.append(Allowance(kind, amount, in_place, anywhere, interrupts, look))
         return Allowances([*self._all, *added])
 
-    def plus_dismissed(self, episodes: Iterable[Episode]) -> "Allowances":
+    def plus_dismissed(self, episodes: Iterable[Episode], settings: NormalSettings) -> "Allowances":
         added = [
-            Allowance(e.condition, ROOM * e.amount, e.in_place, False, False, e.look)
+            Allowance(
+                e.condition, settings.allowance_room * e.amount, e.in_place, False, False, e.look
+            )
             for e in episodes
         ]
         return Allowances([*self._all, *added])
 
-    def excuse(self, fault: Finding, episodes: Sequence[Episode]) -> bool:
+    def excuse(self, fault: Finding, episodes: Sequence[Episode], settings: NormalSettings) -> bool:
         """Any kind of loading screen also explains why the picture stands still."""
-        least = SAME_STILL * (fault.end - fault.start)
+        least = settings.same_still * (fault.end - fault.start)
         return any(
             fault.shared_seconds(e.start, e.end) > least and self._covering(e)
             for e in episodes
             if e.kind == fault.kind or (fault.kind == "frozen" and e.kind in STILLS)
         )
 
-    def interruptions(self, episodes: Iterable[Episode]) -> list[Episode]:
+    def interruptions(self, episodes: Iterable[Episode], settings: NormalSettings) -> list[Episode]:
         """The loading screens and pauses that are like those of the good footage, with edges."""
         return [
-            replace(episode, start=episode.start - EDGE, end=episode.end + EDGE)
+            replace(
+                episode,
+                start=episode.start - settings.cut_seconds,
+                end=episode.end + settings.cut_seconds,
+            )
             for episode in episodes
             if episode.kind in STILLS and any(own.interrupts for own in self._covering(episode))
         ]
@@ -105,3 +113,32 @@ class Allowances:
     def from_arrays(arrays: Mapping[str, Array]) -> "Allowances":
         pairs = zip(unpack_json(arrays["facts"]), arrays["looks"], strict=True)
         return Allowances(Allowance(**facts, look=look) for facts, look in pairs)
+
+
+@dataclass(frozen=True)
+class Dismissals:
+    """Where the picture looks like a dismissed alarm, each signal may go as high as it did then.
+
+    So dismissing a pause screen doesn't excuse a freeze in mid-fight.
+    """
+
+    thumbnails: Array
+    owners: Array  # for each thumbnail, a row of `allowed`
+    allowed: Array  # (alarms, signals), in thresholds
+
+    @staticmethod
+    def none(signals: int) -> "Dismissals":
+        empty = np.zeros((0, THUMBNAIL_VALUES), np.uint8)
+        return Dismissals(empty, np.zeros(0, np.int64), np.zeros((0, signals), np.float32))
+
+    def plus(self, thumbnails: Array, allowed: Array) -> "Dismissals":
+        return Dismissals(
+            np.concatenate([self.thumbnails, thumbnails]),
+            np.concatenate([self.owners, np.full(len(thumbnails), len(self.allowed))]),
+            np.concatenate([self.allowed, allowed[None]], dtype=np.float32),
+        )
+
+    def matches(self, picture: Picture) -> list[int]:
+        if not len(self.owners):
+            return []
+        return list(np.unique(self.owners[alike(self.thumbnails, thumbnail(picture))]).tolist())

@@ -4,7 +4,7 @@ import itertools
 import math
 import sys
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass, replace
+from dataclasses import replace
 from functools import cache
 from pathlib import Path
 from typing import Any
@@ -13,30 +13,38 @@ import numpy as np
 
 from playlens.base.arrays import Arrays
 from playlens.base.types import SMALL_PIXELS, Array, Picture, Region
-from playlens.detectors.alarms.events import RELEASE, find_events
-from playlens.detectors.alarms.thresholds import WINDOWS
 from playlens.detectors.capture import Samples, Shape, scenery_of, tones_of
 from playlens.detectors.checks.detector import Checks, Episode, episodes_in
-from playlens.detectors.grid import TICK, ticks_within
-from playlens.detectors.normal.model import NormalModel
-from playlens.detectors.normal.storage import load_normal
+from playlens.detectors.normal.events import find_events
+from playlens.detectors.normal.grid import TICK, ticks_within
+from playlens.detectors.normal.model import NormalModel, load_normal
+from playlens.detectors.normal.scorer import BLOCK
+from playlens.detectors.normal.settings import NormalSettings
+from playlens.detectors.normal.signals.learned import STALE
 from playlens.detectors.protocol import Coverage, Detector, Finding, Request, Verdict
 from playlens.detectors.rates import paced_rate, pacing, rate_warnings
-from playlens.detectors.signals.faults import STALE
 from playlens.detectors.tone import MISREADINGS, PictureChange, Tone, change_by
 from playlens.footage.frame_folder import is_screenshot
 from playlens.footage.frames import Frame, Source
 from playlens.footage.options import ReadOptions
 
-RECENT_TICKS = 200  # reaches back further than any window
+RECENT_TICKS = 200  # longer than any window
+# By the checks' condition, the kinds that the networks mistake it for.
+MISNAMED = {"frozen": (STALE,), "dialog": (STALE, "z_fighting", "flicker", "draw_order", "motion")}
 
 
 class Normal(Detector):
     name = "anomalies"
     heavy = True
 
-    def __init__(self, request: Request, model: NormalModel | None = None) -> None:
+    def __init__(
+        self,
+        request: Request,
+        model: NormalModel | None = None,
+        settings: NormalSettings | None = None,
+    ) -> None:
         super().__init__(request)
+        self.settings = settings or NormalSettings()
         self.model = model or load_normal(Path(request.normal or ""))
         self.key, self.needed_rate = self.model.checksum, self.model.header.rate
         self.tone: Tone | None = None  # brings the pictures back to the good footage's
@@ -81,27 +89,80 @@ class Normal(Detector):
         return ours.options
 
     def start(self, source: Source) -> None:
-        self._scorer, self._source, self._dropped = Scorer(self.model, source.rate), source, False
-        self._area: Region | None = None
+        rate = self.model.header.rate
+        self._source, self._wants, self._dropped = source, pacing(source.rate, rate), False
+        self._extractor = self.model.scorer.extractor(paced_rate(source.rate, rate))
+        self._average = cache(self.model.gallery.average)
+        self._hidden: list[Region] = []
+        self._start, self._matched_tick = math.nan, -1
+        self._matches: list[tuple[int, int]] = []  # a tick, and the dismissed alarm it looks like
+        self._unscored: list[Any] = []  # ticks
+        self._blocks: list[tuple[Array, Array]] = []  # values and boxes
 
     def push(self, frame: Frame) -> None:
         self._dropped |= frame.after_drop
-        if not self._scorer.wants(frame.time):
+        if not self._wants(frame.time):
             return
-        if self._area != self._source.area:
-            self._area = self._source.area
-            self._scorer.set_framing(self._source.options.ignore, self._area)
-        picture = frame.picture(SMALL_PIXELS)
-        self._scorer.push(
-            frame.time, self.tone.apply(picture) if self.tone else picture, self._dropped
-        )
+        self._start = frame.time if math.isnan(self._start) else self._start
+        picture = self._as_learned(frame.picture(SMALL_PIXELS))
+        for features in self._extractor.push(frame.time, picture, self._dropped):
+            self._unscored.append(features)
+            if len(self._unscored) == BLOCK:
+                self._score()
         self._dropped = False
+        if (tick := int((frame.time - self._start) / TICK)) > self._matched_tick:
+            self._matches += [(tick, alarm) for alarm in self.model.dismissals.matches(picture)]
+            self._matched_tick = tick
+
+    def _as_learned(self, picture: Picture) -> Picture:
+        """In the good footage's tone, and without blanks that the model didn't learn with.
+
+        Such a blank would be an anomaly itself, so it is painted with the game's average, and its
+        cells are not judged.
+        """
+        ignored, learned = self._source.options.ignore, self.model.header.ignore
+        blanks = [Region(*r).relative_to(self._source.area) for r in ignored if r not in learned]
+        self._hidden = [r for r in blanks if r.left < r.right and r.top < r.bottom]
+        picture = self.tone.apply(picture) if self.tone else picture
+        if self._hidden:
+            picture, size = picture.copy(), (picture.shape[1], picture.shape[0])
+            for region in self._hidden:
+                blank = region.pixels(*size, margin=1)  # it was rounded at another size
+                picture[blank] = self._average(*size)[blank]
+        return picture
+
+    def _score(self) -> None:
+        if self._unscored:
+            values, boxes = self.model.scorer.score(self._unscored, self._hidden)
+            self._blocks.append((values.astype(np.float32), boxes))
+            self._unscored = []
+
+    def _signals(self, last_ticks: float) -> Arrays:
+        """All that `detect` needs, in a form that can be cached; empty before the first tick."""
+        self._score()
+        if not self._blocks:
+            return {}
+        lengths = [len(values) for values, _ in self._blocks]
+        first_block, count = len(lengths), 0
+        while first_block and count < last_ticks:
+            first_block -= 1
+            count += lengths[first_block]
+        skipped = sum(lengths) - count
+        values, boxes = map(np.concatenate, zip(*self._blocks[first_block:], strict=True))
+        matches = np.array(self._matches, np.int64).reshape(-1, 2) - (skipped, 0)
+        return {
+            "start": np.array([self._start + skipped * TICK]),
+            "values": values,
+            "boxes": boxes,
+            "matches": matches[matches[:, 0] >= 0],
+        }
 
     def recent(self) -> Arrays:
-        return self._scorer.signals(False, RECENT_TICKS)
+        return self._signals(RECENT_TICKS)
 
     def finish(self) -> Arrays:
-        return self._scorer.signals(final=True)
+        self._unscored += self._extractor.finish()
+        return self._signals(math.inf)
 
     def join(self, parts: Sequence[Arrays], starts: Sequence[float], _: Sequence[float]) -> Arrays:
         origin, pieces = parts[0]["start"], []
@@ -122,7 +183,7 @@ class Normal(Detector):
         verdict = Verdict(
             [own.finding(coverage.start, coverage.duration) for own in self._changes],
             warnings=self._warnings + model.warnings(),
-            excuses=lambda fault: model.allowances.excuse(fault, episodes),
+            excuses=lambda fault: model.allowances.excuse(fault, episodes, self.settings),
             good_view=model.gallery.nearest,
         )
         if self._screenshot:
@@ -131,96 +192,30 @@ class Normal(Detector):
         verdict.warnings.extend(rate_warnings(coverage.rate, model.header.rate))
         if not (signals := arrays.get(self.name)):
             return verdict
-        found = detect(model, signals, episodes, self.request.sensitivity)
-        scores = found.start, TICK, found.scores
-        return replace(verdict, findings=verdict.findings + found.findings, scores=scores)
-
-
-class Scorer:
-    def __init__(self, model: NormalModel, source_rate: float) -> None:
-        self.wants = pacing(source_rate, model.header.rate)
-        self._model = model
-        self._average = cache(model.gallery.average)
-        self._extractor = model.detector.extractor(paced_rate(source_rate, model.header.rate))
-        self._start = math.nan
-        self._matches: list[tuple[int, int]] = []  # a tick, and the dismissed alarm it looks like
-        self._matched_tick = -1
-        self._values: list[Array] = []
-        self._boxes: list[Array] = []
-
-    def set_framing(self, ignore: Sequence[Sequence[float]], area: Region) -> None:
-        """Say how the pictures are blanked and cropped.
-
-        A blank that the model didn't learn with would be an anomaly itself, so it is painted with
-        the game's average, and its cells are not judged.
-        """
-        learned = self._model.header.ignore
-        unlearned = [Region(*r).relative_to(area) for r in ignore if r not in learned]
-        self._extractor.hidden = [r for r in unlearned if r.left < r.right and r.top < r.bottom]
-
-    def push(self, time: float, picture: Picture, after_drop: bool = False) -> None:
-        self._start = time if math.isnan(self._start) else self._start
-        if hidden := self._extractor.hidden:
-            picture, size = picture.copy(), (picture.shape[1], picture.shape[0])
-            for region in hidden:
-                blank = region.pixels(*size, margin=1)  # it was rounded at another size
-                picture[blank] = self._average(*size)[blank]
-        self._extractor.push(time, picture, after_drop)
-        if (tick := int((time - self._start) / TICK)) > self._matched_tick:
-            self._matches += [(tick, alarm) for alarm in self._model.dismissals.matches(picture)]
-            self._matched_tick = tick
-
-    def signals(self, final: bool, last_ticks: int | None = None) -> Arrays:
-        """All that `detect` needs, in a form that can be cached; empty before the first tick."""
-        for values, boxes in self._extractor.read(final):
-            self._values.append(values.astype(np.float32))
-            self._boxes.append(boxes)
-        if not self._values:
-            return {}
-        total, first_part, count = sum(map(len, self._values)), len(self._values), 0
-        while first_part and count < (last_ticks or total):
-            first_part -= 1
-            count += len(self._values[first_part])
-        matches = np.array(self._matches, np.int64).reshape(-1, 2) - (total - count, 0)
-        return {
-            "start": np.array([self._start + (total - count) * TICK]),
-            "values": np.concatenate(self._values[first_part:]),
-            "boxes": np.concatenate(self._boxes[first_part:]),
-            "matches": matches[matches[:, 0] >= 0],
-        }
-
-
-DISMISSAL_REACH = max(WINDOWS) // 2 + 3  # ticks: an alarm spreads this far beyond its cause
-MOSTLY = 0.6  # of a finding; its edges are smeared by a running median
-MISNAMED = {"frozen": (STALE,), "dialog": (STALE, "z_fighting", "flicker", "draw_order", "motion")}
-SAME_START = 2.0  # seconds
-DISMISSAL_ROOM = 1.2  # times the dismissed height, since no two runs are quite the same
-
-
-@dataclass(frozen=True)
-class Detection:
-    """Tick n begins at `start + n * TICK`, and a score above 1 is an alarm."""
-
-    start: float
-    scores: Array
-    findings: list[Finding]
+        findings, scores = detect(model, signals, episodes, self.request.sensitivity, self.settings)
+        curve = float(signals["start"][0]), TICK, scores
+        return replace(verdict, findings=verdict.findings + findings, scores=curve)
 
 
 def detect(
-    model: NormalModel, signals: Arrays, episodes: Sequence[Episode], sensitivity: float
-) -> Detection:
-    """From `Scorer.signals`, and what the checks saw in the same frames."""
-    start, detector = float(signals["start"][0]), model.detector
-    values = _without_interruptions(model, signals, episodes)
+    model: NormalModel,
+    signals: Arrays,
+    episodes: Sequence[Episode],
+    sensitivity: float,
+    settings: NormalSettings,
+) -> tuple[list[Finding], Array]:
+    """From `Normal.finish`, and what the checks saw in the same frames. Also each tick's score."""
+    start, spread = float(signals["start"][0]), settings.dismissal_ticks
+    values = _without_interruptions(model, signals, episodes, settings)
     gain: Array | float = sensitivity
     if len(signals["matches"]):
         allowed = np.ones_like(values)
         for tick, alarm in signals["matches"]:
-            near = allowed[max(0, tick - DISMISSAL_REACH) : tick + DISMISSAL_REACH]
+            near = allowed[max(0, tick - spread) : tick + spread]
             np.maximum(near, model.dismissals.allowed[alarm] * sensitivity, out=near)
         gain = sensitivity / allowed
     events, scores = find_events(
-        values, signals["boxes"], detector.thresholds, detector.signals, gain
+        values, signals["boxes"], model.thresholds, model.scorer.signals, settings, gain
     )
     findings = [
         Finding(
@@ -229,18 +224,20 @@ def detect(
         )
         for e in events
     ]  # fmt: skip
-    return Detection(start, scores, [named_by_stills(own, episodes) for own in findings])
+    return [named_by_stills(own, episodes, settings) for own in findings], scores
 
 
-def named_by_stills(finding: Finding, episodes: Sequence[Episode]) -> Finding:
+def named_by_stills(
+    finding: Finding, episodes: Sequence[Episode], settings: NormalSettings
+) -> Finding:
     """To the networks a frozen picture is a hall of mirrors, and a dialog is surfaces that fight.
 
     The checks know better.
     """
     for still in (own for own in episodes if finding.kind in MISNAMED.get(own.condition, ())):
         shared = min(still.end, finding.end) - max(still.start, finding.start)
-        if shared > MOSTLY * (finding.end - finding.start) and (
-            still.kind == "frozen" or abs(still.start - finding.start) < SAME_START
+        if shared > settings.still_share * (finding.end - finding.start) and (
+            still.kind == "frozen" or abs(still.start - finding.start) < settings.same_start_seconds
         ):
             reason = still.finding().reason
             return replace(finding, kind=still.kind, reason=reason, region=still.region)
@@ -248,22 +245,24 @@ def named_by_stills(finding: Finding, episodes: Sequence[Episode]) -> Finding:
 
 
 def _without_interruptions(
-    model: NormalModel, signals: Arrays, episodes: Sequence[Episode]
+    model: NormalModel, signals: Arrays, episodes: Sequence[Episode], settings: NormalSettings
 ) -> Array:
     """A still screen is remembered like any scenery, so what is foreign on it can be found."""
-    values, known = signals["values"].copy(), model.allowances.interruptions(episodes)
-    novelty = np.array([signal.novelty for signal in model.detector.signals.values()])
+    values, known = signals["values"].copy(), model.allowances.interruptions(episodes, settings)
+    novelty = np.array([signal.novelty for signal in model.scorer.signals.values()])
     for kind, kept in (("black", np.zeros_like(novelty)), ("frozen", novelty)):
         stretches = [(own.start, own.end) for own in known if own.condition == kind]
         values[np.ix_(ticks_within(stretches, signals["start"][0], len(values)), ~kept)] = np.nan
     return values
 
 
-def heights_to_excuse(model: NormalModel, signals: Arrays, start: float, end: float) -> Array:
+def heights_to_excuse(
+    model: NormalModel, signals: Arrays, start: float, end: float, settings: NormalSettings
+) -> Array:
     """For each signal, what must be allowed for this stretch to raise no alarm."""
     first, last = (max(0, round((time - signals["start"][0]) / TICK)) for time in (start, end))
     highest = np.zeros(signals["values"].shape[1])
-    meanings = list(model.detector.signals.values())
-    for channel, ratio in model.detector.thresholds.ratios(signals["values"], meanings):
+    meanings = list(model.scorer.signals.values())
+    for channel, ratio in model.thresholds.ratios(signals["values"], meanings, settings):
         highest[channel.signal] = ratio[first : last + 1].max(initial=highest[channel.signal])
-    return highest * DISMISSAL_ROOM / RELEASE
+    return highest * settings.dismissal_room / settings.release_height

@@ -10,14 +10,14 @@ import numpy as np
 
 from playlens.base.arrays import prefixed, under
 from playlens.base.streams import Reservoir
-from playlens.base.types import Array, Picture
-from playlens.detectors.alarms.budget import FalseAlarms
-from playlens.detectors.alarms.events import find_events
-from playlens.detectors.alarms.thresholds import Thresholds
-from playlens.detectors.extractor import BLOCK, SignalExtractor
-from playlens.detectors.grid import TICK, cell_means, hot_boxes
-from playlens.detectors.protocols import Interruption, Learned
-from playlens.detectors.signals.signal import Signal
+from playlens.base.types import Array, Picture, Region
+from playlens.detectors.normal.calibration import FalseAlarms
+from playlens.detectors.normal.events import find_events
+from playlens.detectors.normal.grid import TICK, cell_means, hot_boxes
+from playlens.detectors.normal.scorer import BLOCK, Interruption, Learned
+from playlens.detectors.normal.settings import NormalSettings
+from playlens.detectors.normal.signals.signal import Signal
+from playlens.detectors.normal.thresholds import Thresholds
 from playlens.detectors.vae import network as vae_network
 from playlens.detectors.vae.network import SIDE, Network
 from playlens.detectors.vae.search import best_network
@@ -40,7 +40,7 @@ class Averager:
         self._time = -math.inf
         self._count = 0
 
-    def push(self, time: float, picture: Picture) -> list[Array | None]:
+    def push(self, time: float, picture: Picture, after_drop: bool = False) -> list[Array | None]:
         """An image for each tick that ended before this frame; None while it settles."""
         self._start = time if self._start is None else self._start
         images = []
@@ -52,46 +52,34 @@ class Averager:
         self._time = time
         return images
 
+    def finish(self) -> list[None]:
+        return [None]
+
     def image(self) -> Array:
         return self._average.round().astype(np.uint8)
 
 
 @dataclass(frozen=True)
-class VaeDetector:
+class VaeScorer:
     network: Network
     decay: float
-    thresholds: Thresholds
     signals: ClassVar[Mapping[str, Signal]] = SIGNALS
 
-    def extractor(self, rate: float) -> "VaeExtractor":
-        return VaeExtractor(self)
+    def extractor(self, rate: float) -> Averager:
+        return Averager(self.decay)
 
     def arrays(self) -> dict[str, Array]:
         return prefixed("vae", self.network.arrays()) | {"decay": np.array([self.decay])}
 
     @staticmethod
-    def from_arrays(
-        arrays: Mapping[str, Array], thresholds: Thresholds, columns: Array
-    ) -> "VaeDetector":
-        network = Network.from_arrays(under("vae", arrays))
-        return VaeDetector(network, float(arrays["decay"][0]), thresholds)
+    def from_arrays(arrays: Mapping[str, Array]) -> "VaeScorer":
+        return VaeScorer(Network.from_arrays(under("vae", arrays)), float(arrays["decay"][0]))
 
-
-class VaeExtractor(SignalExtractor[Array | None]):
-    def __init__(self, detector: VaeDetector) -> None:
-        super().__init__()
-        self._network = detector.network
-        self._averager = Averager(detector.decay)
-
-    def _extract(self, time: float, picture: Picture, after_drop: bool) -> list[Array | None]:
-        return self._averager.push(time, picture)
-
-    def _last(self) -> list[Array | None]:
-        return [None]
-
-    def _score(self, ticks: list[Array | None]) -> tuple[Array, Array]:
+    def score(
+        self, ticks: Sequence[Array | None], hidden: Sequence[Region] = ()
+    ) -> tuple[Array, Array]:
         blank = np.zeros((SIDE, SIDE, 3), np.uint8)
-        errors, _ = self._network.judge(np.stack([blank if i is None else i for i in ticks]))
+        errors, _ = self.network.judge(np.stack([blank if i is None else i for i in ticks]))
         values = np.where([image is None for image in ticks], np.nan, errors.mean(axis=(1, 2)))
         maps = np.stack([cell_means(error, 4) for error in errors])
         return values[:, None], hot_boxes(maps[:, None])
@@ -101,9 +89,16 @@ class VaeLearner:
     """With `search`, that many networks and settings are tried, and the best is kept."""
 
     def __init__(
-        self, seed: int, as_in_paper: bool, decay: float, threshold: str, search: int = 0
+        self,
+        seed: int,
+        settings: NormalSettings,
+        as_in_paper: bool,
+        decay: float,
+        threshold: str,
+        search: int = 0,
     ) -> None:
         self._seed, self._decay, self._threshold, self._search = seed, decay, threshold, search
+        self._settings = settings
         self._recipe = vae_network.PAPER if as_in_paper else vae_network.WORKING
         self._rng = np.random.default_rng(seed)
         self._reservoir = Reservoir(MAX_BLOCKS, self._rng)
@@ -159,10 +154,12 @@ class VaeLearner:
             np.array([[[max(limit - usual, 1e-9)], [np.inf]]], np.float32),
             np.array([1 if self._recipe.as_in_paper else 9]),
         )
-        alarms, _ = find_events(network.errors(test)[:, None], None, thresholds, SIGNALS)
-        detector = VaeDetector(network, self._decay, thresholds)
+        alarms, _ = find_events(
+            network.errors(test)[:, None], None, thresholds, SIGNALS, self._settings
+        )
         return Learned(
-            detector,
+            VaeScorer(network, self._decay),
+            thresholds,
             FalseAlarms(len(alarms), len(test) * TICK / 3600),
             warnings=warnings,
             search=found,

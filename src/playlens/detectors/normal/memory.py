@@ -1,6 +1,6 @@
 """What the training footage looked like, in bounded space, and how far a frame is from it."""
 
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 from functools import cached_property
 
@@ -8,55 +8,21 @@ import numpy as np
 from scipy.ndimage import gaussian_filter
 
 from playlens.base.types import Array
-from playlens.detectors.default.cells import COLOUR_LEVELS, COLOUR_STEP
-from playlens.detectors.default.features import Features
-from playlens.detectors.grid import CELL
-from playlens.detectors.signals.flow import FLOW_CHANNELS, FLOW_MAPS
+from playlens.detectors.normal.cells import (
+    COLOUR_LEVELS,
+    COLOUR_STEP,
+    nearest_distances,
+    spread_out,
+    squared_distances,
+)
+from playlens.detectors.normal.features import Features
+from playlens.detectors.normal.grid import CELL
+from playlens.detectors.normal.signals.flow import FLOW_CHANNELS, FLOW_MAPS
 
 MAX_TEXTURES = 3000  # cells; each is compared with every cell of every tick
 MAX_SCENES = 160  # frames, at 25 kB each
 TEXTURE_RADIUS = 1.2  # descriptor units; a cell this near to a kept one adds nothing
 PINNED = FLOW_CHANNELS.index("pinned")
-
-
-def squared_distances(points: Array, others: Array) -> Array:
-    """Between rows, over any leading axes."""
-    products = points @ np.swapaxes(-2 * others, -1, -2)
-    products += (others**2).sum(axis=-1)[..., None, :]
-    return np.asarray(products + (points**2).sum(axis=-1)[..., None])
-
-
-def _nearness(points: Array, others: Array) -> Iterator[Array]:
-    """Squared distances less each point's own norm, for a chunk of the points at a time."""
-    # Folding the norms into the product spares two passes over a large matrix. scikit-learn and
-    # SciPy take two to four times as long, and this is a large part of the detector's time.
-    weights = np.vstack([-2 * others.T, (others**2).sum(axis=1)])
-    padded = np.column_stack([points, np.ones(len(points), np.float32)])
-    return (chunk @ weights for chunk in np.array_split(padded, len(points) // 128 + 1))
-
-
-def nearest_rows(points: Array, others: Array) -> Array:
-    return np.concatenate([chunk.argmin(axis=1) for chunk in _nearness(points, others)])
-
-
-def nearest_distances(points: Array, others: Array) -> Array:
-    nearest = np.concatenate([chunk.min(axis=1) for chunk in _nearness(points, others)])
-    return np.asarray(np.sqrt(np.maximum(nearest + (points**2).sum(axis=1), 0)))
-
-
-def spread_out(points: Array, limit: int, radius: float = 0.0) -> list[int]:
-    """Farthest-first choice of rows: rare looks are kept, and common ones once."""
-    norms = (points**2).sum(axis=1)
-    gaps = np.full(len(points), np.inf, np.float32)
-    chosen = [0]
-    while len(chosen) < limit:
-        last = chosen[-1]
-        np.minimum(gaps, norms - 2 * (points @ points[last]) + norms[last], out=gaps)
-        gaps[last] = 0
-        if gaps.max() <= radius**2:
-            break
-        chosen.append(int(gaps.argmax()))
-    return chosen
 
 
 @dataclass(frozen=True)

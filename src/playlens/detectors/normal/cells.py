@@ -1,10 +1,15 @@
-"""What each cell of a frame looks like. Stored models hold these descriptors, so they are fixed."""
+"""Descriptors of a frame's cells, and nearest neighbours among them.
+
+Stored models hold these descriptors, so they are fixed.
+"""
+
+from collections.abc import Iterator
 
 import cv2
 import numpy as np
 
 from playlens.base.types import Array, Picture
-from playlens.detectors.grid import CELL, cell_means
+from playlens.detectors.normal.grid import CELL, cell_means
 
 COLOUR_LEVELS = 32  # a channel; finer bins would tell encoders apart
 COLOUR_STEP = 4  # pixels between colour samples, which gives a cell 16
@@ -58,3 +63,43 @@ def colour_samples(picture: Picture) -> Array:
     """Bins of a COLOUR_LEVELS³ histogram, for a grid of pixels."""
     levels = picture[::COLOUR_STEP, ::COLOUR_STEP].astype(np.uint16) // (256 // COLOUR_LEVELS)
     return (levels[..., 0] * COLOUR_LEVELS + levels[..., 1]) * COLOUR_LEVELS + levels[..., 2]
+
+
+def squared_distances(points: Array, others: Array) -> Array:
+    """Between rows, over any leading axes."""
+    products = points @ np.swapaxes(-2 * others, -1, -2)
+    products += (others**2).sum(axis=-1)[..., None, :]
+    return np.asarray(products + (points**2).sum(axis=-1)[..., None])
+
+
+def _nearness(points: Array, others: Array) -> Iterator[Array]:
+    """Squared distances less each point's own norm, for a chunk of the points at a time."""
+    # Folding the norms into the product spares two passes over a large matrix. scikit-learn and
+    # SciPy take two to four times as long, and this is a large part of the detector's time.
+    weights = np.vstack([-2 * others.T, (others**2).sum(axis=1)])
+    padded = np.column_stack([points, np.ones(len(points), np.float32)])
+    return (chunk @ weights for chunk in np.array_split(padded, len(points) // 128 + 1))
+
+
+def nearest_rows(points: Array, others: Array) -> Array:
+    return np.concatenate([chunk.argmin(axis=1) for chunk in _nearness(points, others)])
+
+
+def nearest_distances(points: Array, others: Array) -> Array:
+    nearest = np.concatenate([chunk.min(axis=1) for chunk in _nearness(points, others)])
+    return np.asarray(np.sqrt(np.maximum(nearest + (points**2).sum(axis=1), 0)))
+
+
+def spread_out(points: Array, limit: int, radius: float = 0.0) -> list[int]:
+    """Farthest-first choice of rows: rare looks are kept, and common ones once."""
+    norms = (points**2).sum(axis=1)
+    gaps = np.full(len(points), np.inf, np.float32)
+    chosen = [0]
+    while len(chosen) < limit:
+        last = chosen[-1]
+        np.minimum(gaps, norms - 2 * (points @ points[last]) + norms[last], out=gaps)
+        gaps[last] = 0
+        if gaps.max() <= radius**2:
+            break
+        chosen.append(int(gaps.argmax()))
+    return chosen

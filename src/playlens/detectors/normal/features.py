@@ -1,24 +1,55 @@
-"""Frames in, features out. Nothing here is learned."""
+"""Frames in, features out, ten times a second. Nothing here is learned from the game."""
 
 from collections import deque
 from collections.abc import Sequence
-from dataclasses import replace
+from dataclasses import dataclass, replace
 
 import cv2
 import numpy as np
 
 from playlens.base.types import Array, Picture
-from playlens.detectors.default.cells import colour_samples, describe_cells
-from playlens.detectors.default.features import Features
-from playlens.detectors.grid import TICK, Size, resized
-from playlens.detectors.network.faults import FaultNetwork
-from playlens.detectors.network.steps import CHANNELS, RECENT_TICKS, Steps, motion_channels
-from playlens.detectors.signals.catalogue import FAMILIES, MEASURES
-from playlens.detectors.signals.changes import CHANGE_OUTPUTS
-from playlens.detectors.signals.delivery import measure_step
-from playlens.detectors.signals.faults import EVERY
-from playlens.detectors.signals.flow import FLOW_CHANNELS, Flow
-from playlens.detectors.signals.signal import Family, Window
+from playlens.detectors.normal.cells import colour_samples, describe_cells
+from playlens.detectors.normal.grid import TICK, Size, resized
+from playlens.detectors.normal.network import (
+    CHANNELS,
+    RECENT_TICKS,
+    FaultNetwork,
+    Steps,
+    motion_channels,
+)
+from playlens.detectors.normal.signals.catalogue import GROUPS, MEASURES
+from playlens.detectors.normal.signals.flow import FLOW_CHANNELS, Flow
+from playlens.detectors.normal.signals.learned import CHANGE_OUTPUTS, NETWORK_STRIDE
+from playlens.detectors.normal.signals.signal import Window
+from playlens.detectors.normal.signals.whole_frame import measure_step
+
+
+@dataclass(frozen=True)
+class Features:
+    """A run of ticks; the first axis of every array is time."""
+
+    measures: Array  # (ticks, MEASURES); NaN where there was nothing to measure
+    boxes: Array  # (ticks, MEASURES, 4): where each measure stands out; NaN for nowhere special
+    maps: Array  # (ticks, FLOW_CHANNELS, rows, columns)
+    cells: Array  # (ticks, rows, columns, features)
+    colours: Array  # (ticks, height, width) histogram bins
+    greys: Array  # (ticks, height, width), at half the working size
+    changes: Array  # (ticks, rows, columns, CHANGE_OUTPUTS), in log-odds; NaN where unseen
+    viewed: Array  # (ticks,): whether the network saw it
+    views: Array  # (viewed ticks, rows, columns, channels)
+
+    def __len__(self) -> int:
+        return len(self.measures)
+
+    def __getitem__(self, index: slice | Array) -> "Features":
+        *each_tick, views = vars(self).values()
+        numbers = (np.cumsum(self.viewed) - 1)[index][self.viewed[index]]
+        return Features(*[*(array[index] for array in each_tick), views[numbers]])
+
+    @staticmethod
+    def join(parts: Sequence["Features"]) -> "Features":
+        return Features(*map(np.concatenate, zip(*(vars(p).values() for p in parts), strict=True)))
+
 
 TRACKING_RATE = 30  # a second; motion is compared over such steps, whatever the frame rate
 HISTORY = 5  # frames: two steps of two
@@ -31,13 +62,7 @@ NOWHERE = np.full(4, np.nan)
 class FeatureExtractor:
     """Follows one recording. Tick n covers the time from `start + n * TICK`."""
 
-    def __init__(
-        self,
-        size: Size,
-        rate: float,
-        network: FaultNetwork | None,
-        families: Sequence[type[Family]] = FAMILIES,
-    ) -> None:
+    def __init__(self, size: Size, rate: float, network: FaultNetwork) -> None:
         self.start: float | None = None
         self.flow = Flow(size)
         self.pictures: deque[Picture] = deque(maxlen=HISTORY)
@@ -49,7 +74,7 @@ class FeatureExtractor:
         self._view: Array | None = None  # of the latest tick
         self._longest_frame = max(LONGEST_FRAME_SECONDS, LONGEST_FRAME_STEPS / rate)
         self._stride = 2 if rate > 1.5 * TRACKING_RATE else 1
-        self._families = [family(size) for family in families]
+        self._groups = [group(size) for group in GROUPS]
         self._greys: deque[Array] = deque(maxlen=HISTORY)  # consecutive frames only
         self._steps: list[tuple[float, float, float]] = []
         self._steps_since_drop = np.inf
@@ -91,7 +116,7 @@ class FeatureExtractor:
             self._greys.clear()
             self._stack.clear()
         self._frames += 1
-        if self._network and self._frames % self._stride == 0:
+        if self._frames % self._stride == 0:
             planes = self._stack.push(picture)
             self._planes += [] if planes is None else [planes]
         self._steps_since_drop = 0 if after_drop else self._steps_since_drop + 1
@@ -100,7 +125,7 @@ class FeatureExtractor:
         self._latest = self._view = None
 
     def _viewed(self, tick: Features) -> Features:
-        if not self._network or self._ticks % EVERY != EVERY - 1:
+        if self._ticks % NETWORK_STRIDE != NETWORK_STRIDE - 1:
             return tick
         if self._view is None:
             picture = self.pictures[-min(len(self._greys), 2)]
@@ -121,17 +146,17 @@ class FeatureExtractor:
         self._recent_maps.append(maps)
         planes, self._planes, self._steps = self._planes, [], self._steps[-1:]
         changes = np.full((*cells.shape[:2], len(CHANGE_OUTPUTS)), np.nan)
-        if self._network and planes:
+        if planes:
             changes = self._network.changes(planes)
         grey = greys[middle]
         window = Window(picture, grey, greys, self._stride, steps, consecutive, camera)
         values: dict[str, float] = {}
         boxes: dict[str, Array] = {}
-        for family in self._families:
-            measured = family.measure(window)
+        for group in self._groups:
+            measured = group.measure(window)
             values |= measured.values
             boxes |= measured.boxes
-        channels = self._network.dimensions + CHANNELS if self._network else 0
+        channels = self._network.dimensions + CHANNELS
         self._latest = Features(
             np.array([[values.get(name, np.nan) for name in MEASURES]], np.float32),
             np.array([[boxes.get(name, NOWHERE) for name in MEASURES]], np.float16).clip(0, 1),

@@ -2,8 +2,8 @@ import cv2
 import numpy as np
 import pytest
 
-from playlens.detectors.signals.comings import Comings, absences
-from playlens.detectors.signals.signal import Window
+from playlens.detectors.normal.signals.agents import Spawns, absences
+from playlens.detectors.normal.signals.signal import Window
 
 SIZE = 320, 176
 GRID = np.array([(x, y) for x in range(40, 290, 40) for y in range(30, 160, 36)])
@@ -16,7 +16,7 @@ def measured(frames, camera=(0, 0)):
             cv2.circle(grey, point.tolist(), 3, 220, -1)
     shifts = np.array([np.negative(camera), camera], float)
     window = Window(None, greys[-2], greys, 1, np.zeros((4, 3)), True, shifts)
-    return Comings(SIZE).measure(window).values
+    return Spawns(SIZE).measure(window).values
 
 
 @pytest.mark.parametrize("camera", [(0, 0), (6, -2)])

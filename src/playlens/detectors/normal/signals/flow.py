@@ -4,8 +4,8 @@ import cv2
 import numpy as np
 
 from playlens.base.types import Array
-from playlens.detectors.grid import CELL, Size, cell_means, quantile
-from playlens.detectors.signals.signal import NOISY, STEADY, USUAL, Signal
+from playlens.detectors.normal.grid import CELL, Size, cell_means, quantile
+from playlens.detectors.normal.signals.signal import NOISY, STEADY, USUAL, Signal
 
 CAMERA_GAIN = 0.9  # a shift is the camera's if it leaves under this share of the difference
 SCENERY = 0.6  # the share of textured cells from which their flow can be taken for the camera's
@@ -14,20 +14,20 @@ LARGEST_HOLD = 40  # grey levels, so that one strong edge can't make a cell seem
 # Square roots of grey levels, but for shaking, which is one of pixels.
 FLOW_MAPS = {
     "shimmer": Signal(
-        "flicker", 1.2, USUAL, 4, "a surface shimmers or flickers", blend_noise=NOISY
+        "flicker", 1.2, USUAL, 4, "a surface shimmers or flickers", joint_noise=NOISY
     ),
-    "popping": Signal("flicker", 0.8, 1.2, 5, "something pops in and out", blend_noise=NOISY),
+    "popping": Signal("flicker", 0.8, 1.2, 5, "something pops in and out", joint_noise=NOISY),
     "blinking": Signal(
-        "flicker", 0.55, 0.6, 4, "something blinks from frame to frame", blend_noise=NOISY
+        "flicker", 0.55, 0.6, 4, "something blinks from frame to frame", joint_noise=NOISY
     ),
-    "shaking": Signal("motion", 0.25, 0.55, 5, "part of the picture shakes", blend_noise=STEADY),
+    "shaking": Signal("motion", 0.25, 0.55, 5, "part of the picture shakes", joint_noise=STEADY),
     "pinned": Signal(
         "motion",
         0.7,
         USUAL,
         5,
         "part of the picture stays put while the rest moves",
-        blend_noise=STEADY,
+        joint_noise=STEADY,
     ),
 }
 # A stored critic reads these, in this order. The last four raise no alarm themselves.

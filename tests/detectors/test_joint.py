@@ -2,27 +2,31 @@ import numpy as np
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from playlens.detectors.alarms.calibration import calibrate
-from playlens.detectors.alarms.events import find_events
-from playlens.detectors.signals.catalogue import BLEND
-from playlens.detectors.signals.signal import Signal
+from playlens.detectors.normal.calibration import calibrate
+from playlens.detectors.normal.events import find_events
+from playlens.detectors.normal.settings import NormalSettings
+from playlens.detectors.normal.signals.catalogue import JOINT
+from playlens.detectors.normal.signals.signal import Signal
 
+SETTINGS = NormalSettings()
 SIGNALS = {
-    name: Signal("motion", 1, 0.7, 1, f"{name} is high", f"{name} is low", blend_noise=0.02)
+    name: Signal("motion", 1, 0.7, 1, f"{name} is high", f"{name} is low", joint_noise=0.02)
     for name in "ab"
-} | {"blend": BLEND}
+} | {"blend": JOINT}
 seeds = st.integers(0, 1000)
 
 
 def tied(seed, ticks):
     """Two signals that wander widely, but together."""
     rng = np.random.default_rng(seed)
-    course = np.sin(np.arange(ticks) / 40 + seed)[:, None] + rng.normal(0, 0.05, (ticks, 2))
-    return np.column_stack([course, np.full(ticks, np.nan)])
+    series = np.sin(np.arange(ticks) / 40 + seed)[:, None] + rng.normal(0, 0.05, (ticks, 2))
+    return np.column_stack([series, np.full(ticks, np.nan)])
 
 
 def events(values, training):
-    return find_events(values, None, calibrate(training, list(SIGNALS.values())), SIGNALS)[0]
+    return find_events(
+        values, None, calibrate(training, list(SIGNALS.values()), SETTINGS, 3), SIGNALS, SETTINGS
+    )[0]
 
 
 @settings(max_examples=20)
@@ -34,7 +38,7 @@ def test_a_broken_tie_is_found_though_each_signal_is_in_range(seed, polluted):
     values[200:300, :2] = 0.8, -0.3
     [event] = events(values, training)
     assert abs(event.first - 200) <= 13 and abs(event.last - 300) <= 13
-    assert event.reason.startswith(BLEND.high) and event.reason.endswith("a is high")
+    assert event.reason.startswith(JOINT.high) and event.reason.endswith("a is high")
 
 
 @settings(max_examples=20)

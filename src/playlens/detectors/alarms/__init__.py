@@ -1,1 +1,0 @@
-"""Signals to thresholds, and signals and thresholds to events."""

@@ -1,1 +1,0 @@
-"""The default detector: many signals, each against its own threshold."""

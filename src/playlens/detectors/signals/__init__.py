@@ -1,1 +1,0 @@
-"""What the default detector measures, a file for each family of signals."""
