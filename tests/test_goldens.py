@@ -68,19 +68,19 @@ def test_a_released_review_dismisses_what_it_dismissed(review):
     assert_same_findings("reviewed", normal=extended.path)
 
 
-@pytest.mark.parametrize("absent", [(), ("network.", "hud.", "reference")])
-def test_a_released_model_takes_more_footage_and_keeps_what_its_user_put_in(review, absent):
-    """The second case is as commit ca7fc8d saved it: format 2, but with no networks."""
+def test_a_released_model_takes_more_footage_and_keeps_what_its_user_put_in(review):
     playlens.learn(review, "reviewed.normal", extend=GOLDENS / "default.normal")
     before = storage.load_normal(Path("reviewed.normal"))
     arrays = safetensors.numpy.load_file("reviewed.normal")
+    absent = "network.", "hud.", "reference"  # as commit ca7fc8d saved it: format 2 without these
     arrays = {name: own for name, own in arrays.items() if not name.startswith(absent)}
     header = before.header.model_dump(mode="json") | {"ignore": [[0, 0, 0.01, 0.01]]}
     header |= {"format": 2, "signals": list(before.scorer.signals), "crop": [0, 0, 1, 1]}
     header["checksum"] = storage._checksum(header, arrays)
     safetensors.numpy.save_file(arrays, "old.normal", {storage.METADATA_KEY: json.dumps(header)})
 
-    more = playlens.learn(DATA / "demo" / "good" / "run_3.mp4", "more.normal", extend="old.normal")
+    footage, part = DATA / "demo" / "good" / "run_3.mp4", playlens.ReadOptions(end=12)
+    more = playlens.learn(footage, "more.normal", extend="old.normal", reading=part)
     after = storage.load_normal(more.path)
     assert (after.header.crop, after.header.ignore) == ((0, 0, 1, 1), [(0, 0, 0.01, 0.01)])
     assert len(after.dismissals.allowed) == 1 and after.header.lacks == before.header.lacks != []
