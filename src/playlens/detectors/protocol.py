@@ -80,6 +80,7 @@ class Finding:
     throughout: bool = False
     general: bool = False
     apart: bool = False
+    track: Sequence[tuple[float, float, float, float, float]] = ()  # a time, and the region then
 
     def shared_seconds(self, start: float, end: float) -> float:
         return min(self.end, end) - max(self.start, start)

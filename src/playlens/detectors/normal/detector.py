@@ -221,6 +221,7 @@ def detect(
         Finding(
             start + e.first * TICK, start + e.last * TICK, start + (e.peak + 0.5) * TICK,
             e.score, e.kind, e.reason, e.region,
+            track=tuple((start + (tick + 0.5) * TICK, *box) for tick, box in e.track),
         )
         for e in events
     ]  # fmt: skip
@@ -239,8 +240,10 @@ def named_by_stills(
         if shared > settings.still_share * (finding.end - finding.start) and (
             still.kind == "frozen" or abs(still.start - finding.start) < settings.same_start_seconds
         ):
-            reason = still.finding().reason
-            return replace(finding, kind=still.kind, reason=reason, region=still.region)
+            reason, region = still.finding().reason, still.region
+            times = finding.start, finding.peak, finding.end
+            track = tuple((time, *region) for time in times) if region else ()
+            return replace(finding, kind=still.kind, reason=reason, region=region, track=track)
     return finding
 
 

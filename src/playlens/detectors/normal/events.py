@@ -12,8 +12,7 @@ from playlens.detectors.normal.signals.catalogue import JOINT
 from playlens.detectors.normal.signals.learned import HUD, LEVEL_TICKS, NEW_LEVEL
 from playlens.detectors.normal.signals.signal import VAGUE, Signal
 from playlens.detectors.normal.thresholds import Channel, Thresholds
-
-Alarm = tuple[int, float, Channel]  # the tick and the height of a peak
+from playlens.detectors.normal.tracks import Alarm, Track, Tracker
 
 
 @dataclass(frozen=True)
@@ -25,6 +24,7 @@ class Event:
     kind: str
     reason: str
     region: Region | None
+    track: Track = ()
 
 
 def find_events(
@@ -57,7 +57,7 @@ def find_events(
             if meaning.rank > 0 and not meaning.trained:
                 ratio = np.where(between_play, settings.screen_gain * ratio, ratio)
             seen.add(channel, meaning, thresholds.windows[channel.window], ratio)
-    events = list(notes)
+    events, tracker = list(notes), Tracker(values, boxes, thresholds.usual, signals, settings)
     for first, last in merged_runs(seen.flagged(), settings.merge_ticks):
         # Among many signals, one that idles near its threshold would start the event early.
         if len(meanings) > 1 and seen.crossed[first:last].any():
@@ -65,11 +65,14 @@ def find_events(
             first = max(
                 first, min(sure - settings.longest_lead_ticks, last - settings.watchable_ticks)
             )
-        if own := [alarm for alarm in seen.peaks if first <= alarm[0] < last]:
-            peak, channel, kind, reason = _explain(own, seen.nearest, meanings, settings)
-            peak, region = _locate(channel.signal, peak, slice(first, last), values, boxes, signals)
-            height = float(seen.score[first:last].max())
-            events.append(Event(first, last, peak, height, kind, reason, region))
+        if not (own := [alarm for alarm in seen.peaks if first <= alarm.peak < last]):
+            continue
+        faults = tracker.separate(own, slice(first, last))
+        for ticks, alarms in faults or [(slice(first, last), own)]:
+            peak, channel, kind, reason = _explain(alarms, seen.nearest, meanings, settings)
+            peak, region, track = tracker.follow(channel, peak, ticks)
+            height = max(a.height for a in alarms) if faults else float(seen.score[ticks].max())
+            events.append(Event(ticks.start, ticks.stop, peak, height, kind, reason, region, track))
     return sorted(events, key=lambda event: event.first), seen.score
 
 
@@ -104,7 +107,7 @@ class _Alarms:
                 first, last = _without_tails(ratio, first, last, settings.longest_tail_ticks)
             # A running median is flat on top, and the middle of that is surest to be inside.
             top = np.flatnonzero(ratio[first:last] >= 0.95 * height)
-            self.peaks.append((first + int(top[len(top) // 2]), height, channel))
+            self.peaks.append(Alarm(first, last, first + int(top[len(top) // 2]), height, channel))
             if height > 1 and meaning.paired:
                 self._paired.append((first + int(top[0]), first + int(top[-1]) + 1))
             elif height > 1:
@@ -163,41 +166,27 @@ def _explain(
     """A fault sets off many signals; of the strong ones, the most specific says the most."""
 
     def order(alarm: Alarm) -> tuple[int, bool, float]:
-        return (own := meanings[alarm[2].signal]).rank, not own.trained, -alarm[1]
+        return (own := meanings[alarm.channel.signal]).rank, not own.trained, -alarm.height
 
-    strongest = max((a[1] for a in alarms if meanings[a[2].signal].rank < VAGUE), default=0)
-    trained = [a for a in alarms if meanings[a[2].signal].trained and a[1] > 1]
+    strongest = max(
+        (a.height for a in alarms if meanings[a.channel.signal].rank < VAGUE), default=0
+    )
+    trained = [a for a in alarms if meanings[a.channel.signal].trained and a.height > 1]
     # A wrong colour or lost transparency also hides the HUD, or seems to still the picture.
     plainest = max(
-        (a[1] for a in trained if a[1] > settings.plain_height and order(a)[0] <= 1), default=0
+        (a.height for a in trained if a.height > settings.plain_height and order(a)[0] <= 1),
+        default=0,
     )
-    basic = [a for a in alarms if order(a)[0] <= 0 and a[1] > plainest]
-    strong = [a for a in alarms if order(a)[0] > 0 and a[1] >= settings.reason_share * strongest]
-    tick, _, channel = min(basic + trained + strong, key=order)
+    basic = [a for a in alarms if order(a)[0] <= 0 and a.height > plainest]
+    strong = [
+        a for a in alarms if order(a)[0] > 0 and a.height >= settings.reason_share * strongest
+    ]
+    _, _, tick, _, channel = min(basic + trained + strong, key=order)
     kind, reason = meanings[channel.signal].kind, ""
     if meanings[channel.signal] is JOINT:
         reason, channel = f"{JOINT.high}, the largest: ", Channel(*nearest[tick].tolist())
     meaning = meanings[channel.signal]
     return tick, channel, kind, reason + str((meaning.high, meaning.low)[channel.side])
-
-
-def _locate(
-    column: int,
-    tick: int,
-    event: slice,
-    values: Array,
-    boxes: Array | None,
-    signals: Mapping[str, Signal],
-) -> tuple[int, Region | None]:
-    """The tick at which a signal shows its fault best, and where."""
-    names = list(signals)
-    if signals[names[column]].transform:  # it has a box only at the ticks that it was measured at
-        tick = event.start + int(np.nan_to_num(values[event, column]).argmax())
-    if boxes is None:
-        return tick, None
-    sources = list(dict.fromkeys(name.partition("/")[0] for name in names))
-    box = boxes[tick, sources.index(names[column].partition("/")[0])]
-    return tick, None if np.isnan(box).any() else Region(*box.tolist())
 
 
 def _in_new_levels(

@@ -42,6 +42,13 @@ class NormalSettings:
     blip_ticks: int = 5  # so brief an alarm may be an edge of a fault that only its switches show
     untimed_share: float = 0.35  # of a paired alarm; up to it, other signals saw only a part
 
+    # Tracks, and faults that are in view at once
+    track_share: float = 0.5  # of a signal's height at its peak; below it, its box is only noise
+    separate_ticks: int = 10  # two faults overlap this long, and start or end this far apart
+    separate_rank: int = 2  # the vaguest signal that can vouch for a second fault
+    separate_area: float = 0.3  # the most of the picture that a box covers and still tells a place
+    separate_overlap: float = 0.2  # the share of the smaller one's box that may lie in the other's
+
     # New levels, and screens between play. A gain is what is left of a score there.
     new_level_gap_ticks: int = 300  # a new level has corners that look like the old ones
     trained_gain: float = 0.8  # nearly all, for a fault that looks alike in any game
