@@ -40,7 +40,7 @@ SLACK = 0.5  # seconds around a fault in which a finding is not false
 
 
 def stored(path: Path, stack: ExitStack, size: tuple[int, int] | None = None) -> FrameStore:
-    store, reader = stack.enter_context(FrameStore(size)), Reader(path, ReadOptions())
+    store = stack.enter_context(FrameStore(size, reader := Reader(path, ReadOptions())))
     for frame in reader.frames("Reading"):
         store.add(frame, 1 / reader.rate)
     return store

@@ -1,7 +1,7 @@
 """Findings against a baseline, compared by where they are and by what became of that place."""
 
 from collections import defaultdict
-from collections.abc import Hashable, Iterator, Sequence
+from collections.abc import Hashable, Iterable, Iterator
 from typing import Generic, NamedTuple, TypeVar
 
 import cv2
@@ -13,70 +13,80 @@ from playlens.results.footprint import Footprint, Moment
 Owner = TypeVar("Owner", bound=Hashable)
 
 SAME_VIEW = 5  # grey levels between two baselines' pictures of one moment
-STRAY = 5  # cells a side, within which another run's frame may show the same spot
+STRAY = 2  # cells by which another run's frame may show the same spot elsewhere
 NOISE_LEVELS, NOISE_SHARE = 6, 0.2  # by which two runs of one build change a cell differently
 # A moment shows something else from so many cells, 0.08% of the picture, and such a share of its own.
-FEWEST_CELLS, LEAST_SHARE = 3, {"label": 0.2, "picture": 0.01}
-USUAL_SHARE = 0.015
+FEWEST_CELLS, LEAST_SHARE, LEAST_OF_A_LABEL = 3, 0.015, 0.2
 MOSTLY = 0.5
 SAME_AMOUNT = 1.25  # times the score of a change of the whole run
 
 
 class Match(NamedTuple, Generic[Owner]):
-    """How a footprint lies on others.
+    """How footprints lie on others.
 
     Attributes:
-        explained: They account for all of it, so nothing new can hide in it.
-        shares: By owner: the share of its cells that are there, and that have also changed alike.
+        explained: The others account for all of them, so nothing new can hide there.
+        there, alike: By owner: the share of the cells that it has too, and that changed alike.
     """
 
     explained: bool
-    shares: dict[Owner, tuple[float, float]]
+    there: dict[Owner, float]
+    alike: dict[Owner, float]
 
 
 class FootprintIndex(Generic[Owner]):
     """By the baseline's moment, so that a finding is compared only with those that could be it."""
 
-    def __init__(self) -> None:
-        self._moments = defaultdict[Hashable, list[tuple[Owner, float, Moment]]](list)
+    def __init__(self, footprints: Iterable[tuple[Owner, Footprint]] = ()) -> None:
+        self._entries = defaultdict[Hashable, list[tuple[Owner, Footprint, Moment]]](list)
         self._views = defaultdict[Hashable, bytearray](bytearray)
+        for owner, footprint in footprints:
+            self.add(owner, footprint)
 
     def add(self, owner: Owner, footprint: Footprint) -> None:
         for moment in footprint.moments:
-            self._moments[key := _key(footprint, moment)].append((owner, footprint.step, moment))
+            self._entries[key := _key(footprint, moment)].append((owner, footprint, moment))
             self._views[key] += bytes.fromhex(moment.view)
 
-    def _at(self, footprint: Footprint, moment: Moment) -> Iterator[tuple[Owner, float, Moment]]:
-        entries = self._moments.get(key := _key(footprint, moment), [])
-        rows: Sequence[int] = range(len(entries))
+    def _at(
+        self, footprint: Footprint, moment: Moment
+    ) -> Iterator[tuple[Owner, Footprint, Moment]]:
+        entries = self._entries.get(key := _key(footprint, moment), [])
         if entries and (view := np.frombuffer(bytes.fromhex(moment.view), np.uint8)).size:
             views = np.array(self._views[key], np.int16).reshape(len(entries), -1)
-            rows = np.flatnonzero(abs(views - view).mean(axis=1) < SAME_VIEW).tolist()
-        return (entries[row] for row in rows if _are_near(moment, entries[row][2]))
+            entries = [entries[n] for n in np.flatnonzero(abs(views - view).mean(1) < SAME_VIEW)]
+        return (own for own in entries if _are_near(moment, own[2]))
 
-    def match(self, footprint: Footprint) -> Match[Owner]:
-        near = [list(self._at(footprint, moment)) for moment in footprint.moments]
-        # A long finding keeps only some of its moments, and says nothing of those between.
-        step = max((own for found in near for _, own, _ in found), default=footprint.step)
-        counts, total, unlike, compared = defaultdict[Owner, Array](lambda: np.zeros(2)), 0, 0, 0
-        for moment, found in zip(footprint.moments, near, strict=True):
-            if moment.position % step:
-                continue
-            change = moment.cells()
-            inside = ~np.isnan(change[..., 0])
-            left = inside & (abs(change).max(axis=2) > 2 * NOISE_LEVELS)
-            if footprint.how == "picture":
-                left = inside.copy()
-            for owner, _, other in found:
-                there, alike = _compared(change, other.cells(), footprint)
-                counts[owner] += (there & inside).sum(), (there & alike & inside).sum()
-                left &= ~alike
-            cells = int(inside.sum())
-            most = max(FEWEST_CELLS, LEAST_SHARE.get(footprint.how, USUAL_SHARE) * cells)
-            total, unlike, compared = total + cells, unlike + int(left.sum() >= most), compared + 1
-        shares = {owner: (own[0] / total, own[1] / total) for owner, own in counts.items()}
-        covered = sum(alike for _, alike in shares.values()) > MOSTLY
-        return Match(covered and unlike < min(2, (compared + 1) // 2), shares)
+    def match(self, *footprints: Footprint) -> Match[Owner]:
+        counts = defaultdict[Owner, Array](lambda: np.zeros(2))
+        total, covered, explained = 0, 0, True
+        for footprint in footprints:
+            near = [list(self._at(footprint, moment)) for moment in footprint.moments]
+            # A long finding keeps only some of its moments, and says nothing of those between.
+            step = max((own.step for found in near for _, own, _ in found), default=footprint.step)
+            unlike = []
+            for moment, found in zip(footprint.moments, near, strict=True):
+                if moment.position % step:
+                    continue
+                change = moment.cells(around=moment, margin=STRAY)
+                inside = ~np.isnan(change[..., 0])
+                by_owner = defaultdict[Owner, Array](lambda: np.zeros((2, *inside.shape), bool))  # noqa: B023
+                for owner, theirs, other in found:
+                    by_owner[owner] |= _compared(
+                        change, other.cells(moment, STRAY), footprint, theirs
+                    )
+                for owner, maps in by_owner.items():
+                    counts[owner] += (maps & inside).sum(axis=(1, 2))
+                alike = np.any([own[1] for own in by_owner.values()], axis=0) & inside
+                faintest = 0 if footprint.how == "picture" else 2 * NOISE_LEVELS
+                left = inside & ~alike & (abs(change).max(axis=2) >= faintest)
+                least = LEAST_OF_A_LABEL if footprint.how == "label" else LEAST_SHARE
+                unlike.append(left.sum() >= max(FEWEST_CELLS, least * inside.sum()))
+                total, covered = total + int(inside.sum()), covered + int(alike.sum())
+            # At the edge of sight, one run may show a thing a moment sooner than another.
+            explained &= bool(unlike) and sum(unlike) <= (len(unlike) > 3)
+        shares = ({owner: own[side] / total for owner, own in counts.items()} for side in (0, 1))
+        return Match(explained and covered > MOSTLY * total, *shares)
 
 
 def _key(footprint: Footprint, moment: Moment) -> Hashable:
@@ -85,25 +95,27 @@ def _key(footprint: Footprint, moment: Moment) -> Hashable:
 
 
 def _are_near(one: Moment, other: Moment) -> bool:
-    corners = np.array([one.box, other.box])
-    starts, ends = corners[:, :2], corners[:, :2] + corners[:, 2:]
-    return bool((starts.max(axis=0) - ends.min(axis=0) < STRAY // 2).all())
+    return all(
+        max(one.box[n], other.box[n]) - min(own[n] + own[n + 2] for own in (one.box, other.box))
+        < STRAY
+        for n in (0, 1)
+    )
 
 
-def _compared(change: Array, other: Array, footprint: Footprint) -> tuple[Array, Array]:
+def _compared(change: Array, other: Array, ours: Footprint, theirs: Footprint) -> Array:
     """The cells that the other has too, and those that changed within the range of its own."""
-    around = np.ones((1 if footprint.how == "label" else STRAY,) * 2, np.uint8)
+    around = np.ones((2 * STRAY + 1,) * 2, np.uint8)
     present = (~np.isnan(other[..., 0])).astype(np.uint8)
     there, other = cv2.dilate(present, around) > 0, np.nan_to_num(other)
-    if footprint.how == "label":
-        return cv2.dilate(present, np.ones((5, 5), np.uint8)) > 0, (change * other)[..., 0] > 0
+    if ours.how == "label":
+        return np.array([there, (change * other)[..., 0] > 0])
     slack = NOISE_LEVELS + NOISE_SHARE * abs(change)
-    alike = (
-        (cv2.erode(other, around) - slack <= change) & (change <= cv2.dilate(other, around) + slack)
-    ).all(axis=2)
-    if footprint.how == "picture":  # it lacks the cells of that night's other findings
-        return there, alike | (cv2.erode(present, around) == 0)
-    return there, alike & there
+    low, high = cv2.erode(other, around) - slack, cv2.dilate(other, around) + slack
+    alike = ((low <= change) & (change <= high)).all(axis=2)
+    if ours.how == "picture":  # it lacks the cells of that night's other findings
+        return np.array([there, alike | (cv2.erode(present, around) == 0)])
+    # What shows behind a missing thing may have changed too.
+    return np.array([there, there & (alike | (ours.how == theirs.how == "missing"))])
 
 
 def same_amount(one: Footprint, other: Footprint) -> bool:

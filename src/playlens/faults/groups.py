@@ -5,6 +5,7 @@ from collections import Counter, defaultdict
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass
 from functools import cached_property
+from itertools import chain
 from typing import NamedTuple
 
 import numpy as np
@@ -12,12 +13,13 @@ from scipy.cluster.hierarchy import DisjointSet
 
 from playlens.faults.footprints import MOSTLY, FootprintIndex, same_amount
 from playlens.faults.likeness import REGION_LIMIT, Likenesses, as_a_group, as_known, overlap
-from playlens.results.footprint import OBJECTS, Footprint
+from playlens.results.footprint import OBJECTS, SURFACES, Footprint, How
 from playlens.results.look import Look, Sighting
 from playlens.results.result import Anomaly, Result
 from playlens.results.summary import Fault, Group, Occurrence
 
 COMPARED = 20  # of a group, its worst, that a finding is compared with; more only cost time
+LEADERS = 50  # the latest groups of a sort that a finding is compared with by its paint
 UNLIKE = 2.0  # one of those, however far, counts no more than this against joining
 SAME_STRETCH = 0.5  # intersection over union; another detector or sensitivity moves the ends
 STILL_THERE = 0.3  # the share of a fault's place that some finding covers, if it isn't right yet
@@ -57,7 +59,8 @@ def triage(
     whole: bool = True,
 ) -> Triage:
     """`seen` are the run's results, and `whole` says that it has one, complete, for every input."""
-    recogniser = Recogniser(known)
+    tonight = FootprintIndex((0, own) for _, own in _footprints(f.sighting for f in findings))
+    recogniser = Recogniser(known, tonight)
     new: list[RunFinding] = []
     again: dict[str, list[RunFinding]] = defaultdict(list)
     for finding in sorted(findings, key=lambda f: (-f.anomaly.score, f.anomaly.id, f.folder)):
@@ -73,12 +76,16 @@ def triage(
     # A known fault keeps its first sightings, so that it can't drift into another night by night.
     groups += [_group(faults[name], members, known=True) for name, members in again.items()]
     absent = [fault for fault in known if fault.id not in again]
-    gone = _gone(absent, [own.sighting for own in findings], seen, whole)
+    gone = _gone(absent, [own.sighting for own in findings], tonight, seen, whole)
     return Triage(groups, *([f for f in absent if (f.id in gone) == own] for own in (True, False)))
 
 
 def _gone(
-    faults: Sequence[Fault], tonight: Sequence[Sighting], results: Sequence[Result], whole: bool
+    faults: Sequence[Fault],
+    tonight: Sequence[Sighting],
+    index: FootprintIndex[int],
+    results: Sequence[Result],
+    whole: bool,
 ) -> set[str]:
     """Those whose every place was seen, and was right.
 
@@ -93,16 +100,14 @@ def _gone(
         for file in result.settings.get("baseline", {}).get("files", [])
         for name in file.values()
     }
-    index, looks = FootprintIndex[int](), Likenesses(tonight)
-    for number, footprint in _footprints(tonight):
-        index.add(number, footprint)
+    looks = Likenesses(tonight)
     whole_runs = {own.kind for own in tonight if own.footprint and own.footprint.how == "run"}
 
     def is_right(sighting: Sighting) -> bool:
         if not (footprint := sighting.footprint):
             _, apart = looks.nearest(sighting, as_a_group)
             return whole and len(checked) == len(results) and bool((apart >= 1).all())
-        covered = sum(there for there, _ in index.match(footprint).shares.values())
+        covered = index.match(footprint).there.get(0, 0)
         was_seen = bool(replays & set(footprint.replay)) or (whole and not any(footprint.replay))
         return was_seen and covered < STILL_THERE and sighting.kind not in whole_runs
 
@@ -121,60 +126,71 @@ def clusters(sightings: Sequence[Sighting]) -> list[list[int]]:
         joined.merge(number, firsts.setdefault(own.id, number))
         if own.footprint and own.footprint.thing >= 0:
             joined.merge(number, firsts.setdefault((own.sha256, own.footprint.thing), number))
+    recordings = defaultdict[str, list[int]](list)
+    for number, _ in _footprints(sightings):
+        recordings[sightings[number].sha256].append(number)
+    for numbers in recordings.values():
+        _join_by_paint(sightings, numbers, joined, across_replays=False)
     _join_by_place(sightings, joined)
-    _join_by_paint(sightings, joined)
+    _join_by_paint(sightings, sorted(chain(*recordings.values())), joined, across_replays=True)
     _join_by_look(sightings, joined)
     return sorted(map(sorted, joined.subsets()))
 
 
 def _join_by_place(sightings: Sequence[Sighting], joined: DisjointSet) -> None:
-    """The same change of the same spot, in other recordings of one replay."""
-    index = FootprintIndex[int]()
+    """Other recordings of one replay show the same change of the same spots, taken as a whole."""
+    parts = defaultdict[int, list[Footprint]](list)
     for number, footprint in _footprints(sightings):
-        match, alone = index.match(footprint), FootprintIndex[int]()
-        alone.add(number, footprint)
-        for other, (_, share) in match.shares.items():
-            if share > MOSTLY / 2 and (theirs := sightings[other].footprint):
-                back = alone.match(theirs).shares.get(number, (0, 0))[1]
-                paints = footprint.paint, theirs.paint
-                alike = paints[0] and paints[1] and paints[0].is_like(paints[1], footprint.how)
-                if min(share, back) > (1.5 * MOSTLY) or (alike and max(share, back) > MOSTLY):
-                    joined.merge(number, other)
-        if not (match.explained and any(joined.connected(number, own) for own in match.shares)):
-            index.add(number, footprint)
+        parts[joined[number]].append(footprint)
+    index = FootprintIndex[int]()
+    for first, footprints in parts.items():
+        own = FootprintIndex((first, footprint) for footprint in footprints)
+        for other, share in sorted(index.match(*footprints).alike.items(), key=lambda o: -o[1]):
+            if share > MOSTLY and own.match(*parts[other]).alike.get(first, 0) > MOSTLY:
+                joined.merge(first, other)
+                break
+        else:
+            for footprint in footprints:
+                index.add(first, footprint)
 
 
-def _join_by_paint(sightings: Sequence[Sighting], joined: DisjointSet) -> None:
+def _join_by_paint(
+    sightings: Sequence[Sighting], numbers: Sequence[int], joined: DisjointSet, across_replays: bool
+) -> None:
     """One material is on many surfaces, and one light falls on many.
 
     Two missing crates look alike too, so objects are joined only across replays, and only where
-    there is no second candidate.
+    there is no second candidate. Within one replay, other recordings are joined by place alone.
     """
-    leaders = defaultdict[object, list[tuple[int, Footprint]]](list)
+    footprints = {number: own for number in numbers if (own := sightings[number].footprint)}
     replays = defaultdict[int, set[str]](set)
-    for number, footprint in _footprints(sightings):
+    for number, footprint in footprints.items():
         replays[joined[number]].add(footprint.replay[1])
-    for number, footprint in _footprints(sightings):
-        how, paint = footprint.how, footprint.paint
-        surface = how in ("colour", "texture", "untextured")
-        family = leaders[
-            "surface" if surface else how, how in ("run", "picture") and sightings[number].kind
-        ]
-        alike = [
+    leaders = defaultdict[object, list[int]](list)
+
+    def alike(number: int, family: object, how: How) -> list[int]:
+        own, mine = footprints[number], replays[joined[number]]
+        return [
             other
-            for other, theirs in family[: COMPARED * 5]
-            if (how == "run" and same_amount(footprint, theirs))
-            or (paint and theirs.paint and paint.is_like(theirs.paint, how))
+            for other in leaders[family][-LEADERS:]
+            if (how == "run" and same_amount(own, footprints[other]))
+            or (own.paint and (paint := footprints[other].paint) and own.paint.is_like(paint, how))
+            if how == "run" or not (across_replays and mine & replays[joined[other]])
         ]
-        if how in OBJECTS and alike:
-            mine, theirs = replays[joined[number]], replays[joined[alike[0]]]
-            alike = alike if len({joined[own] for own in alike}) == 1 and not mine & theirs else []
-        if alike:
-            both = replays[joined[number]] | replays[joined[alike[0]]]
-            joined.merge(number, alike[0])
+
+    for number, footprint in sorted(footprints.items(), key=lambda pair: pair[1].how in OBJECTS):
+        how = "colour" if footprint.how in SURFACES else footprint.how
+        family = how, how in ("run", "picture") and sightings[number].kind
+        found = alike(number, family, how)
+        if how in OBJECTS:  # a surface that takes on the look of what is behind it seems gone
+            sure = across_replays and len({joined[own] for own in found}) == 1
+            found = found if sure else alike(number, ("colour", False), "colour")
+        if found:
+            both = replays[joined[number]] | replays[joined[found[0]]]
+            joined.merge(number, found[0])
             replays[joined[number]] = both
         else:
-            family.append((number, footprint))
+            leaders[family].append(number)
 
 
 def _join_by_look(sightings: Sequence[Sighting], joined: DisjointSet) -> None:
@@ -197,18 +213,26 @@ def _join_by_look(sightings: Sequence[Sighting], joined: DisjointSet) -> None:
 
 
 class Recogniser:
-    def __init__(self, known: Sequence[Fault]) -> None:
+    """A fault explains findings by their place only if most of what it was is there `tonight`."""
+
+    def __init__(self, known: Sequence[Fault], tonight: FootprintIndex[int]) -> None:
         seen = [(sighting, fault.id) for fault in known for sighting in fault.sightings]
         self._by_footage = defaultdict[str, list[tuple[Sighting, str]]](list)
         self._by_id = {(own.sha256, own.id): name for own, name in reversed(seen) if own.sha256}
-        self._footprints, self._whole_runs = FootprintIndex[str](), []
+        self._whole_runs, places = [], defaultdict[tuple[str, str], list[Footprint]](list)
         for sighting, name in seen:
             if not sighting.footprint:
                 self._by_footage[sighting.sha256].append((sighting, name))
             elif sighting.footprint.how == "run":
                 self._whole_runs.append((sighting.kind, sighting.footprint, name))
             else:
-                self._footprints.add(name, sighting.footprint)
+                places[name, sighting.footprint.replay[1]].append(sighting.footprint)
+        self._footprints = FootprintIndex(
+            (name, footprint)
+            for (name, _), footprints in places.items()
+            if tonight.match(*footprints).alike.get(0, 0) > MOSTLY
+            for footprint in footprints
+        )
         unplaced = [(own, name) for own, name in seen if own.look and not own.footprint]
         self._looks, self._names = (
             Likenesses([own for own, _ in unplaced]),
@@ -224,7 +248,7 @@ class Recogniser:
                 if kind == sighting.kind and same_amount(footprint, other):
                     return name
             if (match := self._footprints.match(footprint)).explained:
-                return max(match.shares, key=lambda name: match.shares[name][1])
+                return max(match.alike, key=match.alike.__getitem__)
         for earlier, name in self._by_footage[sighting.sha256] if sighting.sha256 else ():
             if _same_moment(sighting, earlier):
                 return name
@@ -248,12 +272,13 @@ def _new_fault(members: Sequence[RunFinding], taken: set[str]) -> Fault:
         pass
     [(kind, _)] = Counter(own.anomaly.kind for own in members).most_common(1)
     reason = next(own.anomaly.reason for own in members if own.anomaly.kind == kind)
-    sightings, index = {}, FootprintIndex[int]()
+    sightings, places = {}, defaultdict[str, FootprintIndex[int]](FootprintIndex)
     for own in members:  # fifty recordings of one replay add nothing to the first
-        if not ((footprint := own.sighting.footprint) and index.match(footprint).explained):
-            sightings[own.anomaly.id] = own.sighting
-            if footprint:
-                index.add(0, footprint)
+        if footprint := own.sighting.footprint:
+            if (index := places[footprint.replay[1]]).match(footprint).explained:
+                continue
+            index.add(0, footprint)
+        sightings[own.anomaly.id] = own.sighting
     return Fault(id=name, kind=kind, reason=reason, sightings=list(sightings.values()))
 
 

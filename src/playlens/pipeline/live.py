@@ -1,7 +1,6 @@
 """Frames as a game gives them: what has just begun, and the `Monitor` that says so."""
 
 import math
-from collections import defaultdict
 from dataclasses import dataclass, field
 from typing import Literal
 
@@ -11,6 +10,7 @@ from PIL import Image
 from playlens.base.errors import PlaylensError
 from playlens.base.streams import Pacer
 from playlens.base.types import Array, PathLike, Picture, Region
+from playlens.detectors.protocol import Finding
 from playlens.footage.frames import LATE, Frame, LiveFraming, Source
 from playlens.footage.images import as_picture
 from playlens.footage.options import LONGEST_RECORDING, ReadOptions
@@ -23,6 +23,7 @@ from playlens.results.result import Result
 
 LOOKS_A_SECOND = 3  # at the signals so far; each costs a few milliseconds
 PERSISTENCE = 0.5  # the share of the running margin that survives a new sample
+REMEMBERED = 200  # alarms, each as often as it was seen
 SAME_ALARM = 1.0  # seconds; an alarm this soon after another continues it
 
 
@@ -50,7 +51,7 @@ class LivePipeline:
         self._samples_followed = 0
         self._running: Array | None = None
         self._looks = Pacer(LOOKS_A_SECOND)
-        self._alarmed_until = defaultdict[str, float](lambda: -math.inf)
+        self._told: list[tuple[str, Finding]] = []  # the latest alarms, each in its lane
 
     def push(self, frame: Frame) -> list[Update]:
         self.pipeline.push(frame)
@@ -86,11 +87,19 @@ class LivePipeline:
         for finding, own in sorted(pairs, key=lambda pair: pair[1].start):
             # These neither silence another alarm, nor are silenced by one.
             lane = own.kind if finding.general or own.kind == "unfamiliar" else ""
-            if own.start > self._alarmed_until[lane] + SAME_ALARM:
+            if not any(lane == theirs and _goes_on(told, finding) for theirs, told in self._told):
                 facts = own.reason, own.score, own.region, own.kind
                 updates.append(Update("anomaly", own.start, self.modes or [], [], *facts))
-            self._alarmed_until[lane] = max(self._alarmed_until[lane], own.end)
+            self._told = [*self._told[-REMEMBERED:], (lane, finding)]
         return updates
+
+
+def _goes_on(told: Finding, finding: Finding) -> bool:
+    """Unless it begins later, in another part of the picture, an alarm continues the last."""
+    if finding.start > told.end + SAME_ALARM:
+        return False
+    here, there = told.region_at(finding.start), finding.region_at(finding.start)
+    return finding.start < told.start + SAME_ALARM or here.overlap(there) > 0
 
 
 class Monitor:

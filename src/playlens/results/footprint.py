@@ -15,7 +15,7 @@ from playlens.results.stored import Frozen
 How = Literal[
     "missing", "new", "moved", "colour", "texture", "untextured", "light", "label", "picture", "run"
 ]
-OBJECTS = ("missing", "new", "moved")
+OBJECTS, SURFACES = ("missing", "new", "moved"), ("colour", "texture", "untextured")
 VIEW = 8, 5  # cells: enough to tell that two baselines show the same moment
 LABEL_GRID = 640, 360  # a label's cells, whatever the recording's size
 LEVELS_A_STEP, OUTSIDE = 2, -128  # of a stored change, and the mark of a cell that is no part of it
@@ -65,7 +65,9 @@ class Paint(Frozen):
         """What shows behind a missing thing, or under a light, is no part of its look."""
         if how in OBJECTS:
             apart = abs(self.tints() - other.tints())[int(how == "new")].sum() / 2
-            return bool(apart < 1.5 * ALIKE)
+            side = int(how == "new")
+            lights = [sum(own.colours[side]) + 30 for own in (self, other)]
+            return bool(apart < 1.5 * ALIKE and max(lights) < 1.5 * min(lights))
         if how == "light":  # it fades with distance, and keeps its colour
             return bool(unit(self.gains) @ unit(other.gains) > SAME_LIGHT)
         sizes = [np.linalg.norm(own) for own in (self.gains, other.gains)]
@@ -123,14 +125,15 @@ class Moment(Frozen):
         packed = zlib.decompressobj().decompress(base64.b64decode(self.change), 3 * width * height)
         return np.frombuffer(packed, np.int8).reshape(height, width, 3)
 
-    def cells(self) -> Array:
-        """Levels over the whole grid, (rows, columns, 3); NaN where it is not."""
-        (left, top, width, height), steps = self.box, self._steps()
-        levels = np.full((*self.grid[::-1], 3), np.nan, np.float32)
-        levels[top : top + height, left : left + width] = np.where(
-            steps == OUTSIDE, np.nan, LEVELS_A_STEP * steps.astype(float)
+    def cells(self, around: "Moment", margin: int) -> Array:
+        """Levels in and around another's box, (rows, columns, 3); NaN where this one is not."""
+        steps, (left, top, width, height) = self._steps(), around.box
+        levels = np.where(steps == OUTSIDE, np.nan, LEVELS_A_STEP * steps.astype(np.float32))
+        shift = np.array(
+            [[1, 0, self.box[0] - left + margin], [0, 1, self.box[1] - top + margin]], float
         )
-        return levels
+        size, nowhere = (width + 2 * margin, height + 2 * margin), (np.nan,) * 3
+        return cv2.warpAffine(levels, shift, size, None, cv2.INTER_NEAREST, borderValue=nowhere)
 
 
 class Footprint(Frozen):

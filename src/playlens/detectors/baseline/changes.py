@@ -3,7 +3,7 @@
 import importlib.util
 import itertools
 from collections.abc import Callable, Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cache
 from typing import NamedTuple
 
@@ -74,9 +74,8 @@ class Describer:
             ):
                 hows[track] = "light"
         for gone, come in itertools.permutations(tracks, 2):
-            if (hows.get(gone), hows.get(come)) == ("missing", "new") and self._has_moved(
-                gone, come, measures
-            ):
+            could = hows.get(gone) == "missing" and hows.get(come) in ("new", "texture")
+            if could and self._has_moved(gone, come, measures):
                 gone.absorb(come)
                 hows[gone] = "moved"
                 del hows[come]
@@ -85,7 +84,8 @@ class Describer:
             again = (
                 things[own]
                 for own in reversed(things)
-                if measures[own].paint.is_like(measures[track].paint, hows[own])
+                if (hows[own] == "light") == (hows[track] == "light")
+                and measures[own].paint.is_like(measures[track].paint, hows[own])
                 and self._is_back(own, track, camera)
             )
             things[track] = next(again, len(things))
@@ -170,8 +170,9 @@ class Describer:
         # A flash beside it is not its peak.
         steady = np.minimum.reduce([np.roll(weights, by) for by in (-1, 0, 1)])
         peak = ticks[int(np.argmax(steady + 1e-3 * np.minimum(weights, 2 * steady)))]
-        grid = halved(self._shot(peak).ours).shape[1::-1] * 2
-        boxes = {tick: Region(*(track.seen[tick][:4] / grid).tolist()) for tick in ticks}
+        boxes = {
+            tick: Region(*(track.seen[tick][:4] / (track.grid * 2)).tolist()) for tick in ticks
+        }
         footprint = self.footprint(how, track.cells, paint, thing)
         return Finding(
             self._time(ticks[0]), self._time(ticks[-1] + 1), self._time(peak), track.score, "changed",
@@ -199,7 +200,9 @@ class Describer:
                 mask.flat[cells[tick]] = True
                 if mask.any():
                     moments.append(Moment.of(key * KEY_STEP, view_of(shot.plain), change, mask))
-        return Footprint(how=how, paint=paint, thing=thing, step=every * KEY_STEP, moments=tuple(moments))
+        return Footprint(
+            how=how, paint=paint, thing=thing, step=every * KEY_STEP, moments=tuple(moments)
+        )
 
     def labels(self, labels: Sequence[Label]) -> list[Finding]:
         moved = {
@@ -219,17 +222,70 @@ class Describer:
             elif all(label.inked):
                 quoted = before and after and before != after
                 words = f'{named} now reads "{after}"' if quoted else f"{named} has changed"
-            signs = cv2.resize(
-                np.sign(votes).astype(np.float32), LABEL_GRID, interpolation=cv2.INTER_AREA
-            )
-            moment = Moment.of(0, "", 100 * signs[..., None].repeat(3, axis=2), signs != 0)
+            signs = np.sign(votes).astype(np.float32)
+            footprint = on_the_screen(cv2.resize(signs, LABEL_GRID, interpolation=cv2.INTER_AREA))
+            if label not in moved and not all(label.inked):
+                footprint = filling(region, label.inked[0])
             end = label.end + KEY_STEP
             found.append(Finding(
                 label.start, end, label.peak, label.score, "changed", f"{words} {_where(region)}", region,
                 track=[(time, *region) for time in (label.start, label.peak, label.end)],
-                footprint=Footprint(how="label", moments=(moment,)),
+                footprint=footprint,
             ))  # fmt: skip
         return found
+
+
+def on_the_screen(signs: Array) -> Footprint:
+    """From 1 where a label is brighter or new, and -1 where it is darker or missing."""
+    moment = Moment.of(0, "", 100 * signs[..., None].repeat(3, axis=2), signs != 0)
+    return Footprint(how="label", moments=(moment,))
+
+
+def filling(region: Region, is_new: bool) -> Footprint:
+    """Which pixels of a whole label differ depends on what is behind it."""
+    signs = np.zeros(LABEL_GRID[::-1], np.float32)
+    signs[region.pixels(*LABEL_GRID)] = 1 if is_new else -1
+    return on_the_screen(signs)
+
+
+def reconciled(
+    things: Sequence[Finding],
+    labels: Sequence[Finding],
+    camera: Mapping[float, Array],
+    settings: ReplaySettings,
+) -> list[Finding]:
+    """One finding for a part of the HUD, with its place on the screen; and no label in scenery."""
+
+    def rests(finding: Finding) -> bool:
+        """Before a camera that rests, scenery holds as still as a HUD."""
+        during = [own for time, own in camera.items() if finding.start <= time < finding.end]
+        brief = finding.end - finding.start < settings.longest_rest or len(during) < 2
+        return brief or bool(np.ptp(during, axis=0).max() < settings.resting_cells)
+
+    def meets(thing: Finding, label: Finding, inside: bool) -> int:
+        """The ticks at which it lies inside the label, or else touches it."""
+        assert label.region
+        around = Region(*np.add(label.region, (-0.03, -0.05, 0.03, 0.05)))
+        boxes = (
+            Region(*box) for time, *box in thing.track if label.start - 2 <= time <= label.end + 2
+        )
+        return sum(own.overlap(around) > 0.8 * inside for own in boxes)
+
+    found, left = [], list(labels)
+    for thing in things:
+        boxes = np.array(thing.track)[:, 1:]
+        usual = Region(*np.median(boxes, axis=0).tolist())
+        fixed = (abs(boxes - usual).max(axis=1) < 0.04).mean() > 0.7 and not rests(thing)
+        if any(meets(thing, own, True) > 0.6 * len(boxes) for own in labels):
+            continue
+        if fixed and thing.footprint and (how := thing.footprint.how) in ("missing", "new"):
+            left = [own for own in left if own.region and own.region.overlap(usual) < 0.5]
+            thing = replace(thing, footprint=filling(usual, how == "new"))
+        found.append(thing)
+    return found + [
+        own for own in left
+        if not (rests(own) and any(meets(t, own, False) * TICK > (own.end - own.start) / 2 for t in found))
+    ]  # fmt: skip
 
 
 def _pixels_of(cells: Array, colours: Array) -> Array:

@@ -1,7 +1,7 @@
 """A recording against all its baselines."""
 
 import itertools
-from collections.abc import Mapping, Sequence
+from collections.abc import Sequence
 from dataclasses import replace
 from functools import lru_cache
 
@@ -9,13 +9,14 @@ import cv2
 import numpy as np
 
 from playlens.base.pictures import UNLIKE
-from playlens.base.types import Array, Region, runs
+from playlens.base.types import Array, Picture, runs
 from playlens.detectors.baseline import timing
 from playlens.detectors.baseline.alignment import TICK
-from playlens.detectors.baseline.changes import Describer, Shot
+from playlens.detectors.baseline.changes import Describer, Shot, reconciled
+from playlens.detectors.baseline.close_look import confirmed
 from playlens.detectors.baseline.fine_print import FinePrint, Label
 from playlens.detectors.baseline.local_error import View
-from playlens.detectors.baseline.pair import LOOSE_ENDS, Pair
+from playlens.detectors.baseline.pair import Pair
 from playlens.detectors.baseline.settings import ReplaySettings
 from playlens.detectors.baseline.store import FrameStore
 from playlens.detectors.baseline.tracking import Tracker
@@ -60,18 +61,9 @@ def _first_difference(differs: Array, lost: int) -> int:
     return lost if 0 < earliest == first else first  # what differed all along is another fault
 
 
-# What differs among baselines is looked for around a place and a time, since a third run's
-# particles fall neither where the first's did nor the second's.
-VARIATION_TICKS, VARIATION_CELLS = 4, 4  # on each side
-VARIATION_ROOM = 2.0  # times as much as they differ
-VARIED = 0.8  # thresholds; baselines that differ by less differ by their encoders' noise
 STRAYS = 0.35  # the share of a cloud of differences that may lie beyond the baselines' own
-BRIEF = 0.75  # seconds; while the baselines differ too, so brief a change is more of the same
-BLIND = 0.5  # the share of a picture that, once ignored, leaves it unchecked
 SAME_START = 10  # ticks; play that parts sooner was never the same
-STRAYING = 0.7  # of the time for which the best baseline is in step
 SAME_MOMENT = 1.0  # seconds between two findings about time that are of one event
-RESTING_CELLS, LONGEST_REST = 4, 5.0  # what a camera at rest moves; seconds for which any may
 SURE = 10.0  # the score of what is no matter of degree
 
 
@@ -95,14 +87,14 @@ class ReplayComparison:
         self.recording, self._sensitivity = recording, sensitivity
         self.settings, self.waits = settings or ReplaySettings(), recording.waits()
         self.stamps: list[Finding] = []
-        pairs = [Pair(recording, self.waits, baseline) for baseline in baselines]
+        pairs = [Pair(recording, self.waits, baseline, self.settings) for baseline in baselines]
         self.pairs = [pair for pair in pairs if pair.moves_alike] or [
             pair for pair in pairs if pair.looks_alike or screenshot
         ]
         self.all_pairs, self._screenshot = pairs, screenshot
         self.times = pairs[0].alignment.times
         self.matched, self.blind = np.zeros((2, len(self.times)), bool)
-        self._variation = lru_cache(maxsize=4 * VARIATION_TICKS)(self._variation_at)
+        self._variation = lru_cache(maxsize=4 * self.settings.variation_ticks)(self._variation_at)
         self._differences = self._compare() if self.pairs else []
         self.unrelated = [number for number, pair in enumerate(pairs) if pair not in self.pairs]
 
@@ -162,7 +154,7 @@ class ReplayComparison:
     def strays(self) -> list[int]:
         """The numbers of the baselines that follow much less of the recording than another does."""
         followed = [pair.alignment.in_step.mean() for pair in self.all_pairs]
-        least = STRAYING * max(followed)
+        least = self.settings.straying * max(followed)
         return [n for n, own in enumerate(followed) if own < least and n not in self.unrelated]
 
     def tick_at(self, time: float) -> int:
@@ -180,34 +172,42 @@ class ReplayComparison:
         """A map of how much the recording differs, in thresholds. None if no baseline covers it."""
         scores, sure = None, False
         for pair in self.pairs_at(tick):
-            difference = pair.difference(tick, 1 / self._sensitivity)
+            difference = pair.difference(tick, self.settings.suspect / self._sensitivity)
             if sure and not difference.exact:  # a guess must not excuse what is plain
                 continue
             own, sure = self._sensitivity * difference.scores, difference.exact
             scores = own if scores is None else np.minimum(scores, own)
-            if scores.max() <= 1:
+            if scores.max() <= self.settings.suspect:
                 return scores
         if scores is None or len(self.pairs) == 1:
             return scores
-        around = range(max(0, tick - VARIATION_TICKS), tick + VARIATION_TICKS + 1)
+        around = range(
+            max(0, tick - self.settings.variation_ticks), tick + self.settings.variation_ticks + 1
+        )
         maps = [seen for seen in map(self._variation, around) if seen is not None]
         if not maps:
             return scores
-        reach = cv2.getStructuringElement(cv2.MORPH_ELLIPSE, (2 * VARIATION_CELLS + 1,) * 2)
+        reach = cv2.getStructuringElement(
+            cv2.MORPH_ELLIPSE, (2 * self.settings.variation_cells + 1,) * 2
+        )
         variation = cv2.dilate(np.max(maps, axis=0), reach)
-        self.blind[tick] = (variation > 1).mean() > BLIND
-        room = np.where(variation > VARIED, VARIATION_ROOM * self._sensitivity * variation, 1)
+        self.blind[tick] = (variation > 1).mean() > self.settings.blind_share
+        room = np.where(
+            variation > self.settings.varied,
+            self.settings.variation_room * self._sensitivity * variation,
+            1,
+        )
         return _without_strays(scores / np.maximum(room, 1), scores > 1, reach)
 
     def _variation_at(self, tick: int) -> Array | None:
         maps = [
-            one.variation(other, tick, VARIED).scores
+            one.variation(other, tick, self.settings.varied).scores
             for one, other in itertools.pairwise(self.pairs_at(tick))
         ]
         return np.max(maps, axis=0) if maps else None
 
     def _is_a_spark(self, change: Finding) -> bool:
-        if change.end - change.start > BRIEF or not (region := change.region):
+        if change.end - change.start > self.settings.brief_seconds or not (region := change.region):
             return False
         ticks = range(self.tick_at(change.start), self.tick_at(change.end) + 1)
         maps = [seen for seen in map(self._variation, ticks) if seen is not None]
@@ -215,7 +215,10 @@ class ReplayComparison:
             return False
         rows, columns = maps[0].shape
         return bool(
-            np.max(maps, axis=0)[region.pixels(columns, rows, 3 * VARIATION_CELLS)].max() > 1
+            np.max(maps, axis=0)[
+                region.pixels(columns, rows, 3 * self.settings.variation_cells)
+            ].max()
+            > 1
         )
 
     def _shot(self, tick: int) -> Shot:
@@ -226,6 +229,18 @@ class ReplayComparison:
         theirs = pair.view_at(tick).picture
         forgiven = pair.correction.forgiving(ours, plain, theirs) if pair.correction.tone else ours
         return Shot(forgiven, theirs, ours, plain)
+
+    def _own_size(self, tick: int) -> tuple[Picture, Picture] | None:
+        """None unless a baseline has this very frame, in the same tone."""
+        for pair in self.pairs_at(tick)[:1]:
+            if (
+                not (pair.correction.tone or pair.correction.blur)
+                and pair.difference(tick, 0).exact
+            ):
+                frames = pair.alignment.frames[tick], pair.alignment.baseline_frames[tick]
+                ours, theirs = pair.recording.whole(frames[0]), pair.baseline.whole(frames[1])
+                return None if ours is None or theirs is None else (ours, theirs)
+        return None
 
     def _changes(self) -> tuple[list[Finding], Array]:
         """The things and labels that differ, and the ticks at which anything does."""
@@ -252,10 +267,14 @@ class ReplayComparison:
             if tracker.wants(tick, scores):
                 shot = self._shot(tick)
                 tracker.push(tick, scores, View(shot.ours), View(shot.theirs), tick in keys)
-        things = self._describer.things(tracker.finish(), tracker.camera)
+        tracks, suspects = tracker.finish()
+        for suspect in suspects[: self.settings.most_suspects]:
+            suspect.score = confirmed(suspect, self._own_size, self.settings)
+            tracks += [suspect] * (suspect.score > 1)
+        things = self._describer.things(tracks, tracker.camera)
         things = [own for own in things if not self._is_a_spark(own)]
         camera = {self.times[tick]: shift for tick, shift in tracker.camera.items()}
-        return _reconciled(things, self._describer.labels(labels), camera), differs
+        return reconciled(things, self._describer.labels(labels), camera, self.settings), differs
 
     def _compare(self) -> list[Finding]:
         changes, differs = self._changes()
@@ -278,7 +297,9 @@ class ReplayComparison:
                 return []
             until = self.recording.end if for_good else self.times[first + end]
             parted.append(self._parting(self.times[first + start], until, for_good))
-        return parted + [own for change in changes for own in _outside(change, parted)]
+        return parted + [
+            own for change in changes for own in _outside(change, parted, self.settings.loose_ends)
+        ]
 
     def _parting(self, start: float, end: float, for_good: bool) -> Finding:
         peak = min(start + 1, (start + end) / 2)  # soon after, to show how they part
@@ -299,47 +320,11 @@ def _without(scores: Array, labels: Sequence[Label], time: float, value: float =
     return scores
 
 
-def _reconciled(
-    things: Sequence[Finding], labels: Sequence[Finding], camera: Mapping[float, Array]
-) -> list[Finding]:
-    """A thing that never leaves a label is that label. A label inside a larger thing is its part."""
-
-    def boxes(thing: Finding, label: Finding) -> list[Region]:
-        return [
-            Region(*box) for time, *box in thing.track if label.start - 2 <= time <= label.end + 2
-        ]
-
-    def is_label(thing: Finding, label: Finding) -> bool:
-        assert label.region
-        around = Region(*np.add(label.region, (-0.03, -0.05, 0.03, 0.05)))
-        return sum(own.overlap(around) > 0.8 for own in boxes(thing, label)) > 0.6 * len(
-            thing.track
-        )
-
-    def is_part(label: Finding, thing: Finding) -> bool:
-        """Before a camera that rests, scenery holds as still as a HUD."""
-        assert label.region
-        during = [own for time, own in camera.items() if label.start <= time < label.end]
-        rests = (
-            label.end - label.start < LONGEST_REST
-            or len(during) < 2
-            or np.ptp(during, axis=0).max() < RESTING_CELLS
-        )
-        met = sum(
-            max(label.region.overlap(own), own.overlap(label.region)) > 0.3
-            for own in boxes(thing, label)
-        )
-        return bool(rests) and met * TICK > 0.5 * (label.end - label.start)
-
-    things = [own for own in things if not any(is_label(own, label) for label in labels)]
-    return things + [own for own in labels if not any(is_part(own, thing) for thing in things)]
-
-
 def _without_strays(scores: Array, differing: Array, reach: Array) -> Array:
     """Where most of a cloud of sparks is excused, so are the few that flew further."""
     count, clouds = cv2.connectedComponents(cv2.dilate(differing.astype(np.uint8), reach))
     whole, left = (np.bincount(clouds[cells], minlength=count) for cells in (differing, scores > 1))
-    return np.where((left < STRAYS * whole).take(clouds.astype(int)), np.minimum(scores, 1), scores)
+    return np.where((left < STRAYS * whole).take(clouds.astype(int)), 0, scores)
 
 
 def _meet(one: Finding, other: Finding) -> bool:
@@ -355,7 +340,7 @@ def _explains(told: Finding, slip: Finding) -> bool:
     return slip.kind in ("frozen", "skipped") and shared > max(lengths) / 2
 
 
-def _outside(change: Finding, parted: Sequence[Finding]) -> list[Finding]:
+def _outside(change: Finding, parted: Sequence[Finding], shortest: float) -> list[Finding]:
     """What is left of a change where the play is still the same."""
     if all(change.end <= own.start or own.end <= change.start for own in parted):
         return [change]
@@ -364,12 +349,12 @@ def _outside(change: Finding, parted: Sequence[Finding]) -> list[Finding]:
     if change.track and not any(own.start <= change.peak <= own.end for own in parted):
         start, end = next(own for own in pieces if own[0] <= change.peak <= own[1])
         track = [own for own in change.track if start <= own[0] <= end]
-        return [replace(change, start=start, end=end, track=track)] * int(end - start > LOOSE_ENDS)
+        return [replace(change, start=start, end=end, track=track)] * int(end - start > shortest)
     # Its peak, and so its place and size, may well be the parting's.
     reason = "part of the picture differs from the baseline"
     vague = replace(change, region=None, track=(), footprint=None, reason=reason)
     return [
         replace(vague, start=start, end=end, peak=(start + end) / 2)
         for start, end in pieces
-        if end - start > LOOSE_ENDS
+        if end - start > shortest
     ]

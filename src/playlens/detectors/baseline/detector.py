@@ -29,7 +29,6 @@ from playlens.footage.reader import Reader
 
 MOST_RATE = 60  # frames a second that are kept; nearer frames differ by next to nothing
 EPISODE_SAMPLES = 8  # moments inside it; its edges may fall between two ticks
-MOST_BLIND = 0.1  # the share of the time that differing baselines may leave unchecked
 UNSEEN = ("started_late", "ended_early", "diverged")  # kinds that leave some play uncompared
 
 
@@ -105,7 +104,9 @@ class Baseline(Detector):
         self, source: Source, size: tuple[int, int] | None
     ) -> tuple[FrameStore, Callable[[Frame], None]]:
         with self._keeping():
-            store = self._stores.enter_context(FrameStore(size))
+            store = self._stores.enter_context(
+                FrameStore(size, source if isinstance(source, Reader) else None)
+            )
         pacer = Pacer(MOST_RATE) if source.rate > 1.1 * MOST_RATE else None
 
         def keep(frame: Frame) -> None:
@@ -178,7 +179,7 @@ class Baseline(Detector):
         unchecked += [f"not compared whole: {own.reason}" for own in found if own.kind in UNSEEN]
         if unrelated := [str(paths[number]) for number in done.unrelated]:
             fail("unrelated", f"is not the same replay as {', '.join(unrelated)}")
-        if (blind := done.blind.mean()) > MOST_BLIND:
+        if (blind := done.blind.mean()) > self.settings.most_blind:
             unchecked.append(
                 f"its baselines differ from each other over most of the picture for {blind:.0%} of "
                 "the time, so that little was checked there; give baselines from one build"

@@ -11,21 +11,14 @@ import cv2
 import numpy as np
 
 from playlens.base.types import Array, Picture
+from playlens.detectors.baseline.settings import ReplaySettings
 
 # RGB to luma and two colour differences, which encoders keep less well.
 OPPONENT = np.array([[0.299, 0.587, 0.114], [0.5, -0.419, -0.081], [-0.169, -0.331, 0.5]])
 PATCH = 2.0  # pixels, a Gaussian's deviation: about the size of the smallest fault
 WIDE = 9  # cells a side, over which a faint change of light or colour is averaged
 
-# A patch's threshold is some levels plus a share of its contrast. Each of the two is a multiple of
-# the pair's usual error, within limits: less is not seen, and more is not an encoder's doing.
-NOISE_ROOM = 3.0
-LEAST_LEVELS, MOST_LEVELS = 4.0, 8.0
-LEAST_SHARE, MOST_SHARE = 0.3, 0.7
 TEXTURED = 3.0  # levels of contrast from which a patch says how the error grows with contrast
-TEXTURE_LEVELS, TEXTURE_SHARE = 3.0, 0.25  # of the lesser contrast; just over H.264 at CRF 30
-WIDE_LEVELS = 5.0  # more than rounding and a fitted tone leave
-DETAIL_LEVELS, DETAIL_SHARE = 1.0, 0.8  # of the lesser contrast; an encoder smooths away less
 
 MOVING = 6.0  # levels by which a patch differs from the next frame, to say which of the two fits
 BETWEEN = 0.25  # the share of that difference from which a picture lies between the two frames
@@ -84,39 +77,51 @@ def _middle(values: Array) -> float:
     return float(np.partition(values, values.size // 2, axis=None)[values.size // 2])
 
 
-def _thresholds(error: Array, ours: View, theirs: View) -> Array:
+def _thresholds(error: Array, ours: View, theirs: View, settings: ReplaySettings) -> Array:
     # An edge that only one of them has is a difference, and no reason to expect noise.
     contrast = np.minimum(ours.contrast, theirs.contrast)
     textured = contrast > TEXTURED
     share = _middle(error[textured] / contrast[textured]) if textured.any() else 0
     levels = _middle(error - share * contrast / 2)
     return (
-        min(max(NOISE_ROOM * levels, LEAST_LEVELS), MOST_LEVELS)
-        + min(max(NOISE_ROOM * share / 2, LEAST_SHARE), MOST_SHARE) * contrast
+        min(max(settings.noise_room * levels, settings.least_levels), settings.most_levels)
+        + min(max(settings.noise_room * share / 2, settings.least_share), settings.most_share)
+        * contrast
         + theirs.resampled * contrast
     )
 
 
-def _wide_scores(ours: View, theirs: View) -> Array:
+def _wide_scores(ours: View, theirs: View, settings: ReplaySettings) -> Array:
     """An encoder keeps the mean of a wide area, so there a fainter change counts."""
-    difference = halved(ours.colours - theirs.colours).clip(-2 * WIDE_LEVELS, 2 * WIDE_LEVELS)
-    return _lengths(cv2.blur(difference, (WIDE, WIDE))) / WIDE_LEVELS
+    difference = halved(ours.colours - theirs.colours).clip(
+        -2 * settings.wide_levels, 2 * settings.wide_levels
+    )
+    return _lengths(cv2.blur(difference, (WIDE, WIDE))) / settings.wide_levels
 
 
-def _detail_scores(ours: View, theirs: View, cells: int) -> Array:
+def _detail_scores(ours: View, theirs: View, cells: int, settings: ReplaySettings) -> Array:
     """A blur over the whole picture would otherwise pass for the pair's noise."""
     own, other = (cv2.blur(view.contrast, (cells, cells)) for view in (ours, theirs))
-    return abs(own - other) / (DETAIL_LEVELS + DETAIL_SHARE * np.minimum(own, other))
+    return abs(own - other) / (
+        settings.detail_levels + settings.detail_share * np.minimum(own, other)
+    )
 
 
-def scores_in_place(ours: View, theirs: View) -> Array:
+def scores_in_place(ours: View, theirs: View, settings: ReplaySettings) -> Array:
     error = ours.error(theirs)
     # Noise hardly changes a patch's contrast, so a texture that is lost shows there sooner.
     lesser = np.minimum(ours.contrast, theirs.contrast)
-    allowed = TEXTURE_LEVELS + (TEXTURE_SHARE + theirs.resampled) * lesser
+    allowed = settings.texture_levels + (settings.texture_share + theirs.resampled) * lesser
     texture = abs(ours.contrast - theirs.contrast) / allowed
-    patches = np.maximum(error / _thresholds(error, ours, theirs), texture)
-    return np.max([patches, _wide_scores(ours, theirs), _detail_scores(ours, theirs, WIDE)], axis=0)
+    patches = np.maximum(error / _thresholds(error, ours, theirs, settings), texture)
+    return np.max(
+        [
+            patches,
+            _wide_scores(ours, theirs, settings),
+            _detail_scores(ours, theirs, WIDE, settings),
+        ],
+        axis=0,
+    )
 
 
 def lies_between(ours: View, theirs: View, neighbour: View) -> bool:
@@ -126,7 +131,9 @@ def lies_between(ours: View, theirs: View, neighbour: View) -> bool:
     return bool(moving.any()) and _middle(ours.error(theirs)[moving] / motion[moving]) > BETWEEN
 
 
-def scores_between(ours: View, theirs: View, neighbours: Sequence[View]) -> Array:
+def scores_between(
+    ours: View, theirs: View, neighbours: Sequence[View], settings: ReplaySettings
+) -> Array:
     """For a moment that the baseline has no frame of: its frames around it, moved to fit.
 
     Where those still disagree, as on a timer or a flash, they can't say what lay between.
@@ -136,7 +143,7 @@ def scores_between(ours: View, theirs: View, neighbours: Sequence[View]) -> Arra
     # No further than the baseline itself moves in a frame, or a wrong camera would be put right.
     pace = max(_middle(_lengths(flow - flows[0])) for flow in flows[1:])
     if _middle(_lengths(flows[0])) > pace + FLOW_SLACK:
-        return scores_in_place(ours, theirs)
+        return scores_in_place(ours, theirs, settings)
     nearest, *others = moved = [v.moved_back(flow) for v, flow in zip(views, flows, strict=True)]
     errors = [ours.error(view) for view in (theirs, *moved)]
     error = np.min(errors, axis=0)
@@ -146,9 +153,9 @@ def scores_between(ours: View, theirs: View, neighbours: Sequence[View]) -> Arra
         cv2.dilate(disagreement, np.ones((3, 3), np.uint8)),
         SPREAD * cv2.blur(disagreement, (AROUND, AROUND)),
     )
-    thresholds = _thresholds(error, ours, nearest)
-    wide = np.min([_wide_scores(ours, view) for view in moved], axis=0)
-    detail = np.min([_detail_scores(ours, view, 3 * WIDE) for view in views], axis=0)
+    thresholds = _thresholds(error, ours, nearest, settings)
+    wide = np.min([_wide_scores(ours, view, settings) for view in moved], axis=0)
+    detail = np.min([_detail_scores(ours, view, 3 * WIDE, settings) for view in views], axis=0)
     return np.max(
-        [error / (thresholds + unsure), wide / (1 + unsure / WIDE_LEVELS), detail], axis=0
+        [error / (thresholds + unsure), wide / (1 + unsure / settings.wide_levels), detail], axis=0
     )

@@ -16,6 +16,7 @@ from playlens.detectors.baseline.local_error import (
     scores_between,
     scores_in_place,
 )
+from playlens.detectors.baseline.settings import ReplaySettings
 from playlens.detectors.baseline.store import FrameStore, Wait, play_seconds, within
 from playlens.detectors.protocol import Finding
 from playlens.detectors.tone import PictureChange
@@ -24,14 +25,7 @@ CAPTURE_SAMPLES = 16  # moments from across the recording
 NEAR = 0.06  # seconds; a frame on each side, at 20 a second
 STEADY_TICKS = 5  # in step one after another; fewer happen by chance
 SEVERAL_SCREENS = 5  # more than the logos and menus that any two runs of a game share
-LOOSE_ENDS = 2.0  # seconds of play by which two captures of one replay may start or stop apart
-# Shares of the detail that another size, scaler or encoder leaves, and a very small size.
-KEPT_DETAIL, KEPT_WHEN_SMALL = 0.7, 0.45
-TONE_SAMPLES, THROUGHOUT = (
-    100,
-    0.9,
-)  # moments, and the share of them that a capture's tone holds for
-OTHER_LENGTH = 0.15  # seconds by which two waits differ before their animations fall out of step
+TONE_SAMPLES = 100  # moments
 
 
 class Difference(NamedTuple):
@@ -50,7 +44,14 @@ class Pair:
         wait_numbers: Which of its `waits` that is, or -1.
     """
 
-    def __init__(self, recording: FrameStore, own_waits: list[Wait], baseline: FrameStore) -> None:
+    def __init__(
+        self,
+        recording: FrameStore,
+        own_waits: list[Wait],
+        baseline: FrameStore,
+        settings: ReplaySettings,
+    ) -> None:
+        self.settings = settings
         self.recording, self.own_waits, self.baseline = recording, own_waits, baseline
         self.alignment = align(recording, baseline)
         self.waits = baseline.waits()
@@ -86,7 +87,7 @@ class Pair:
         """Both show something for a while before they are in step."""
         first = self._steady[0][0] if self._steady else len(self.waiting) - 1
         before = play_seconds(self.waits, self.baseline.start, self.alignment.positions[first])
-        return min(before, first * TICK) > LOOSE_ENDS
+        return min(before, first * TICK) > self.settings.loose_ends
 
     def _shared_ticks(self) -> range:
         """Where one starts before the other, or goes on after it, nothing is compared."""
@@ -121,7 +122,11 @@ class Pair:
     def picture_changes(self) -> list[Finding]:
         """Of tone and sharpness. A tone that holds for only a part of the run is said of that."""
         start, end, found = self.recording.start, self.recording.end, []
-        kept = KEPT_WHEN_SMALL if self.recording.is_small or self.baseline.is_small else KEPT_DETAIL
+        kept = (
+            self.settings.kept_when_small
+            if self.recording.is_small or self.baseline.is_small
+            else self.settings.kept_detail
+        )
         if (score := abs(np.log(detail := self.correction.sharpness) / np.log(kept))) > 1:
             words = "blurred" if detail < 1 else "sharper"
             words += f": it has {detail:.0%} of the baseline's detail"
@@ -132,7 +137,7 @@ class Pair:
         ticks = ticks[:: 1 + len(ticks) // TONE_SAMPLES]
         votes = np.array([self.correction.shows_tone(*self.pictures(tick)) for tick in ticks])
         plain = np.flatnonzero(votes < 0)
-        whole = len(plain) <= (1 - THROUGHOUT) * int(np.count_nonzero(votes))
+        whole = len(plain) <= (1 - self.settings.whole_run) * int(np.count_nonzero(votes))
         if not whole and len(toned := ticks[votes > 0]):
             start, end = self.alignment.times[toned[[0, -1]]] + (0, TICK)
         if change := self.correction.tone_change(whole):
@@ -149,7 +154,7 @@ class Pair:
         found: dict[int, Wait] = {}
         for wait in (wait for wait in self.waits if wait.animated.any()):
             ticks = np.flatnonzero((wait.start <= shown) & (shown < wait.end))
-            if abs(len(ticks) * TICK - (wait.end - wait.start)) > OTHER_LENGTH:
+            if abs(len(ticks) * TICK - (wait.end - wait.start)) > self.settings.other_wait:
                 found |= dict.fromkeys(ticks.tolist(), wait)
         return found
 
@@ -193,15 +198,18 @@ class Pair:
 
     def _difference(self, tick: int, ours: View, frame: int, harmless: float) -> Difference:
         theirs = self.view(frame)
-        scores, exact = scores_in_place(ours, theirs), True
+        scores, exact = scores_in_place(ours, theirs, self.settings), True
         if scores.max() > harmless and self.correction.tone:
             pictures = ours.picture, self.baseline.picture(frame), theirs.picture
             forgiven = View(self.correction.forgiving(*pictures))
-            scores = np.minimum(scores, scores_in_place(forgiven, theirs))
+            scores = np.minimum(scores, scores_in_place(forgiven, theirs, self.settings))
         if scores.max() > harmless:
             neighbours = [self.view(int(own)) for own in self.baseline.beside(np.array(frame))]
             if any(lies_between(ours, theirs, neighbour) for neighbour in neighbours):
-                scores, exact = np.minimum(scores, scores_between(ours, theirs, neighbours)), False
+                scores, exact = (
+                    np.minimum(scores, scores_between(ours, theirs, neighbours, self.settings)),
+                    False,
+                )
         if wait := self._out_of_phase.get(tick):
             animated = cv2.dilate(wait.animated.astype(np.uint8), np.ones((3, 3), np.uint8))
             scores[cv2.resize(animated, scores.shape[::-1]) > 0] = 0

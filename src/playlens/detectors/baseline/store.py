@@ -11,8 +11,9 @@ import numpy as np
 from playlens.base.pictures import GREY_THUMBNAIL, UNLIKE, grey_thumbnail, layouts, paired_distances
 from playlens.base.stillness import Still, cells_of
 from playlens.base.streams import Pacer
-from playlens.base.types import SMALL_PIXELS, Array, Picture
+from playlens.base.types import LARGE_PIXELS, SMALL_PIXELS, Array, Picture
 from playlens.footage.frames import Frame
+from playlens.footage.reader import Reader
 
 SCREEN_OVERLAY = 0.1  # of the picture; room for a progress bar and a spinner
 SHORTEST = 0.25  # seconds; a briefer still is a dropped frame
@@ -102,7 +103,8 @@ class FrameStore:
     has little more detail than is kept, so that its size shows in it.
     """
 
-    def __init__(self, size: tuple[int, int] | None = None) -> None:
+    def __init__(self, size: tuple[int, int] | None = None, reader: Reader | None = None) -> None:
+        self._reader = reader
         self.size, self.end, self.is_small = size, 0.0, False
         self._steps, self._cells = array.array("d"), np.zeros(0)
         self._screens, self._stills = WaitFinder(SCREEN_OVERLAY), WaitFinder(0)
@@ -184,6 +186,14 @@ class FrameStore:
 
     def picture(self, frame: int) -> Picture:
         return self._pictures.read(frame)
+
+    def whole(self, frame: int) -> Picture | None:
+        """Read again at its own size, if the recording can be sought in."""
+        if not (self._reader and self._reader.seekable):
+            return None
+        time = float(self.times[frame])
+        found = next(iter(self._reader.between(time, time + 1)), None)
+        return found and found.picture(LARGE_PIXELS)
 
     @property
     def close_up_times(self) -> Array:

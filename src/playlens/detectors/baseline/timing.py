@@ -7,26 +7,18 @@ from playlens.base.pictures import UNLIKE
 from playlens.base.times import clock
 from playlens.base.types import Array, merged_runs, runs
 from playlens.detectors.baseline.alignment import TICK
-from playlens.detectors.baseline.pair import LOOSE_ENDS, Pair
+from playlens.detectors.baseline.pair import Pair
 from playlens.detectors.baseline.store import FrameStore, play_seconds
 from playlens.detectors.protocol import Finding
 
-LONGEST_DROP = 0.45  # seconds of frames that a capture may lose, or hold, in a row
-DROPPED_FRAMES = 3  # likewise, for a recording of only a few frames a second
-LONGER_WAIT, WAIT_SLACK = 2, 6  # times, and then seconds: a load on a busy machine's cold cache
-PACE_TICKS = 20  # over which a pace is measured
-OTHER_PACE, LEAST_SLIP = 0.06, 0.8  # a share of the speed, and the seconds that it must add up to
-THROUGHOUT = 0.8  # the share of a recording from which a change is the whole run's
 NEW_PICTURE = 0.25  # of the largest step nearby; a repeated frame differs by its encoder's noise
-LIVELY = 1.0  # levels a step; in less motion, repeats can't be told
-FEWER_PICTURES, FEWER_SECONDS = 0.7, 3  # a share of the baseline's, and for how long
 
 
 def _longest_drop(pair: Pair) -> float:
     steps = (
         np.median(np.diff(own.times, append=own.end)) for own in (pair.recording, pair.baseline)
     )
-    return max(LONGEST_DROP, DROPPED_FRAMES * float(max(steps)))
+    return max(pair.settings.longest_drop, pair.settings.dropped_frames * float(max(steps)))
 
 
 def _shared(pair: Pair) -> tuple[Array, Array, Array]:
@@ -64,9 +56,9 @@ def _long_waits(pair: Pair) -> list[Finding]:
     times, found = pair.alignment.times, []
     numbers = np.where(pair.alignment.distances < UNLIKE, pair.wait_numbers, -1)
     counts = np.bincount(numbers[numbers >= 0], minlength=len(pair.waits))
-    for number in np.flatnonzero(counts * TICK > WAIT_SLACK):
+    for number in np.flatnonzero(counts * TICK > pair.settings.wait_slack):
         seconds, theirs = counts[number] * TICK, pair.waits[number].end - pair.waits[number].start
-        if seconds > (allowed := LONGER_WAIT * theirs + WAIT_SLACK):
+        if seconds > (allowed := pair.settings.longer_wait * theirs + pair.settings.wait_slack):
             during = times[numbers == number]
             reason = f"it waits for {seconds:.1f} s where the baseline waits for {theirs:.1f} s"
             found.append(
@@ -85,20 +77,20 @@ def other_pace(pair: Pair) -> list[Finding]:
     plain = (ours < 1.5 * TICK) & (theirs < _longest_drop(pair)) & ~_held(pair)[moments[:-1]]
     by_turns = waiting.mean() > 0.5 > np.sum(plain) / max(len(plain), 1)  # its waits are its play
     kept = np.ones_like(plain) if by_turns else plain
-    if kept.sum() < PACE_TICKS / 2:
+    if kept.sum() < pair.settings.pace_ticks / 2:
         return []
     ours, theirs, starts = ours[kept], theirs[kept], times[moments[:-1]][kept]
-    window = np.ones(min(PACE_TICKS, len(ours) // 3))
+    window = np.ones(min(pair.settings.pace_ticks, len(ours) // 3))
     speeds = np.convolve(theirs, window, "same") / np.convolve(ours, window, "same")
     speeds, found = median_filter(speeds, 2 * len(window) + 1, mode="reflect"), []
     for sign in (-1, 1):
-        for first, stop in merged_runs(sign * (speeds - 1) > OTHER_PACE, len(window)):
+        for first, stop in merged_runs(sign * (speeds - 1) > pair.settings.other_pace, len(window)):
             took, usual = ours[first:stop].sum(), theirs[first:stop].sum()
-            whole = stop - first >= THROUGHOUT * len(ours)
-            if abs(took - usual) > LEAST_SLIP and (whole or not by_turns):
+            whole = stop - first >= pair.settings.whole_run * len(ours)
+            if abs(took - usual) > pair.settings.least_slip and (whole or not by_turns):
                 reason = f"play runs at {usual / took:.2f} times the baseline's speed"
                 span = starts[first], starts[stop - 1] + ours[stop - 1]
-                score = max(abs(usual / took - 1) / OTHER_PACE, 1)
+                score = max(abs(usual / took - 1) / pair.settings.other_pace, 1)
                 found.append(_lasting(pair, span, whole, score, "pace", reason))
     return found
 
@@ -116,17 +108,19 @@ def fewer_pictures(pair: Pair) -> list[Finding]:
         & ~np.append(_held(pair), False)
     )
     playing = in_step[: second * len(ours)].reshape(-1, second).mean(axis=1) > 0.5
-    seconds = np.flatnonzero(playing & (motion > LIVELY) & (expected > DROPPED_FRAMES))
+    seconds = np.flatnonzero(
+        playing & (motion > pair.settings.lively_levels) & (expected > pair.settings.dropped_frames)
+    )
     shares, found = ours[seconds] / expected[seconds], []
-    for first, stop in merged_runs(shares < FEWER_PICTURES, 1):
-        whole, own = stop - first >= THROUGHOUT * len(seconds), seconds[first:stop]
-        if stop - first >= FEWER_SECONDS:
+    for first, stop in merged_runs(shares < pair.settings.fewer_pictures, 1):
+        whole, own = stop - first >= pair.settings.whole_run * len(seconds), seconds[first:stop]
+        if stop - first >= pair.settings.fewer_seconds:
             shown, usual = np.median(ours[own]), np.median(expected[own])
             reason = (
                 f"it shows {shown:.0f} new pictures a second where the baseline shows {usual:.0f}"
             )
             span = times[second * own[0]], times[second * (own[-1] + 1)]
-            score = max(FEWER_PICTURES * usual / max(shown, 1), 1)
+            score = max(pair.settings.fewer_pictures * usual / max(shown, 1), 1)
             found.append(_lasting(pair, span, whole, score, "stutter", reason))
     return found
 
@@ -146,23 +140,35 @@ def late_start(pair: Pair) -> list[Finding]:
     times, first = pair.alignment.times, pair.shared[0]
     ours = play_seconds(pair.own_waits, pair.recording.start, times[first])
     theirs = play_seconds(pair.waits, pair.baseline.start, pair.alignment.positions[first])
-    if (lead := max(ours, theirs)) <= LOOSE_ENDS:
+    if (lead := max(ours, theirs)) <= pair.settings.loose_ends:
         return []
     late = "the baseline" if ours > theirs else "the recording"
     reason = f"{late} lacks the first {lead:.1f} s of the other's play"
-    return [_finding(times[0], times[first] + TICK, lead / LOOSE_ENDS, "started_late", reason)]
+    return [
+        _finding(
+            times[0], times[first] + TICK, lead / pair.settings.loose_ends, "started_late", reason
+        )
+    ]
 
 
 def early_end(pair: Pair) -> list[Finding]:
     last, end = pair.shared[-1], pair.recording.end
     time, position = pair.alignment.times[last], pair.alignment.positions[last]
-    if (missing := play_seconds(pair.waits, position + TICK, pair.baseline.end)) > LOOSE_ENDS:
+    if (
+        missing := play_seconds(pair.waits, position + TICK, pair.baseline.end)
+    ) > pair.settings.loose_ends:
         reason = f"ends {pair.baseline.end - position:.1f} s before the baseline does"
         start = max(pair.recording.start, time - 1 + TICK)  # its last second, to have a clip
-        return [Finding(start, end, time, missing / LOOSE_ENDS, "ended_early", reason, None)]
-    if (extra := play_seconds(pair.own_waits, time + TICK, end)) > LOOSE_ENDS:
+        return [
+            Finding(
+                start, end, time, missing / pair.settings.loose_ends, "ended_early", reason, None
+            )
+        ]
+    if (extra := play_seconds(pair.own_waits, time + TICK, end)) > pair.settings.loose_ends:
         reason = f"the baseline ends here; the last {end - time:.1f} s were not compared"
-        return [Finding(time, end, time, extra / LOOSE_ENDS, "ended_early", reason, None)]
+        return [
+            Finding(time, end, time, extra / pair.settings.loose_ends, "ended_early", reason, None)
+        ]
     return []
 
 

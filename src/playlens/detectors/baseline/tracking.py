@@ -5,6 +5,7 @@ flow. So two things stay two while they touch, and only what is never seen apart
 """
 
 from collections import Counter
+from collections.abc import Iterable
 from dataclasses import dataclass, field
 
 import cv2
@@ -20,20 +21,26 @@ SHADES = HUES + 2  # what a colour or a change of colour is nearest to: a hue, l
 
 @dataclass(eq=False)
 class Track:
-    """Attributes:
-    seen: By tick: its box in cells (left, top, right, bottom), its count of cells and their
-        summed scores.
-    cells: By tick, at key moments and at its peak.
-    shades: How often its cells went from one shade by another, lately.
-    touching: For each other track, the ticks at which it did.
-    evidence: Sums that tell it from a flicker which both recordings have.
+    """One thing that differs.
+
+    Attributes:
+        grid: The picture's columns and rows of cells.
+        seen: By tick: its box in cells (left, top, right, bottom), its count of cells and their
+            summed scores.
+        cells: By tick, at key moments and at its first ones.
+        shades: How often its cells went from one shade by another, lately.
+        touching: For each other track, the ticks at which it did.
+        evidence: Sums that tell it from a flicker which both recordings have.
+        over: The ticks at which it is over the threshold, and not just suspect.
     """
 
+    grid: tuple[int, int]
     seen: dict[int, Array] = field(default_factory=dict)
     cells: dict[int, Array] = field(default_factory=dict)
     shades: Array = field(default_factory=lambda: np.zeros((SHADES, SHADES)))
     touching: dict["Track", set[int]] = field(default_factory=dict)
     evidence: Array = field(default_factory=lambda: np.zeros(8))
+    over: set[int] = field(default_factory=set)
     score: float = 0
     glaring: int = 0  # ticks
 
@@ -54,6 +61,7 @@ class Track:
             if neighbour is not self:
                 shared = self.touching.get(neighbour, set()) | ticks
                 self.touching[neighbour] = neighbour.touching[self] = shared
+        self.over |= other.over
         self.score, self.glaring = max(self.score, other.score), max(self.glaring, other.glaring)
 
 
@@ -70,7 +78,10 @@ class Tracker:
 
     def wants(self, tick: int, scores: Array) -> bool:
         """Most ticks of most runs have nothing in view, and nothing that could come back."""
-        return tick - self._last_seen < self.settings.out_of_sight_ticks or scores.max() > 1
+        return (
+            tick - self._last_seen < self.settings.out_of_sight_ticks
+            or scores.max() > self.settings.suspect
+        )
 
     def push(self, tick: int, scores: Array, ours: View, theirs: View, is_key: bool) -> None:
         difference = ours.colours - theirs.colours
@@ -98,7 +109,7 @@ class Tracker:
             for other in (o for o in found if o is not track and (around & found[o]).any()):
                 track.touching.setdefault(other, set()).add(tick)
         self._live |= found
-        if any(len(track.seen) >= self.settings.lasting_ticks for track in found):
+        if any(len(track.over) >= self.settings.lasting_ticks for track in found):
             self._last_seen = tick
 
     def _follow(self, tick: int, theirs: View, difference: Array) -> Array:
@@ -129,7 +140,7 @@ class Tracker:
         least = np.maximum(self.settings.edge_share * strongest, self.settings.unchanged_levels)
         changed = (scores > self.settings.faint) & (sizes >= least)
         count, patches = cv2.connectedComponents(changed.astype(np.uint8))
-        sure = np.bincount(patches[changed & (scores > 1)], minlength=count) > 0
+        sure = np.bincount(patches[changed & (scores > self.settings.suspect)], minlength=count) > 0
         return np.asarray(sure[patches])
 
     def _assigned(self, changed: Array, shades: Array) -> dict[Track, Array]:
@@ -151,7 +162,7 @@ class Tracker:
                 on, beside = (own[:, cells].mean(axis=1) for own in (expected, near))
                 fits = (on + beside) * same + on * (on > 0.5) * related / 2
                 best = fits.size and fits.max() > self.settings.least_fit
-                track = live[int(fits.argmax())] if best else Track()
+                track = live[int(fits.argmax())] if best else Track(changed.shape[::-1])
                 found[track] = found.get(track, cells) | cells
         return {own: cells for track in found for own, cells in self._parted(track, found[track])}
 
@@ -161,7 +172,10 @@ class Tracker:
             _grown(cells, self.settings.travel_cells).astype(np.uint8)
         )
         largest = np.argsort(-np.bincount(parts[cells], minlength=count))[: count - 1]
-        return [(Track() if n else track, cells & (parts == own)) for n, own in enumerate(largest)]
+        return [
+            (Track(track.grid) if n else track, cells & (parts == own))
+            for n, own in enumerate(largest)
+        ]
 
     def _record(
         self, track: Track, tick: int, cells: Array, scores: Array, evidence: Array, is_key: bool
@@ -184,12 +198,13 @@ class Tracker:
             )
             kept = lasting if 2 * lasting.sum() > len(inside) else cells
             track.cells[tick] = np.flatnonzero(kept).astype(np.uint16)
+        track.over |= {tick} if inside.max() > 1 else set()
         track.score = max(track.score, float(inside.max()))
         glaring = (scores > settings.glaring_score).mean() >= settings.glaring_share
         track.glaring += int(glaring and inside.max() > settings.glaring_score)
 
-    def finish(self) -> list[Track]:
-        """Those that last, with their parts joined."""
+    def finish(self) -> tuple[list[Track], list[Track]]:
+        """With their parts joined: those that last, and those that last as suspects."""
         settings = self.settings
         tracks = sorted(
             (own for own in self._tracks if not self._flickers(own)), key=lambda t: t.weight
@@ -201,7 +216,9 @@ class Tracker:
                 if ticks >= settings.together * len(track.seen):
                     other.absorb(track)
                     del kept[track]
-        return [own for own in kept if self._lasts(own)]
+        sure = [t for t in kept if self._lasts(t.over) or t.glaring >= settings.glaring_ticks]
+        rest = (own for own in reversed(kept) if own not in sure and self._lasts(own.seen))
+        return sure, [own for own in rest if len(own.seen) >= settings.lasting_window]
 
     def _flickers(self, track: Track) -> bool:
         """As unseeded sparks do: never twice the same, as much more as less, in both recordings."""
@@ -217,14 +234,10 @@ class Tracker:
         )
         return bool((cancels or slight) and restless > settings.restlessness * passing)
 
-    def _lasts(self, track: Track) -> bool:
-        settings, ticks = self.settings, np.sort(list(track.seen))
-        spans = (
-            ticks[settings.lasting_ticks - 1 :]
-            - ticks[: max(0, len(ticks) - settings.lasting_ticks + 1)]
-        )
-        lasting = (spans < settings.lasting_window).any() and track.score > 1
-        return bool(lasting or track.glaring >= settings.glaring_ticks)
+    def _lasts(self, ticks: Iterable[int]) -> bool:
+        ordered, count = sorted(ticks), self.settings.lasting_ticks
+        pairs = zip(ordered, ordered[count - 1 :], strict=False)
+        return any(last - first < self.settings.lasting_window for first, last in pairs)
 
 
 def _shades(colours: Array, grey: bool) -> Array:

@@ -3,6 +3,7 @@
 import math
 from abc import ABC, abstractmethod
 from collections import deque
+from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import cached_property
 from typing import ClassVar, NamedTuple
@@ -39,6 +40,7 @@ class CheckSettings:
     # Artists' pinks and purples are paler, or of another hue.
     magenta: tuple[Hsv, Hsv] = (146, 205, 70), (154, 255, 255)
     nearly_magenta: tuple[Hsv, Hsv] = (138, 120, 70), (162, 255, 255)
+    patch_gap: float = 0.15  # of the height, from which two patches are two things
     glow_share: float = 0.4  # of a patch's surroundings; with more, it is the core of a gradient
 
     strobe_seconds: float = 1.5  # a burst of gunfire or lightning is over sooner
@@ -78,12 +80,14 @@ class Holding(NamedTuple):
     Attributes:
         amount: How bad it is in this frame. None if only its length counts.
         in_place: Play stopped where it was, and did not give way to a screen of its own.
+        patches: The amount and the box of each separate part.
     """
 
     since: float
     amount: float | None = None
     region: Region | None = None
     in_place: bool = False
+    patches: Sequence[tuple[float, Region]] = ()
 
 
 class Condition(ABC):
@@ -208,8 +212,12 @@ class Magenta(Condition):
             magenta = self._surfaces(magenta, hsv)
         if (since := self._held(cv2.countNonZero(magenta) >= least, frame.time)) is None:
             return None
+        apart = np.ones((round(self.settings.patch_gap * len(magenta)) | 1,) * 2, np.uint8)
+        count, numbers = cv2.connectedComponents(cv2.dilate(magenta, apart))
+        parts = [(magenta > 0) & (numbers == own) for own in range(1, count)]
+        patches = [(100 * float(own.mean()), Region.around(own)) for own in parts]
         return Holding(
-            since, 100 * cv2.countNonZero(magenta) / magenta.size, Region.around(magenta)
+            since, sum(own for own, _ in patches), Region.around(magenta), False, patches
         )
 
     def _surfaces(self, magenta: Array, hsv: Array) -> Array:

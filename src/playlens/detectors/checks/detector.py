@@ -1,6 +1,7 @@
 """The detector behind `--checks`: how long each condition holds, against its limit."""
 
 import math
+from collections import defaultdict
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass, replace
 from pathlib import Path
@@ -25,6 +26,11 @@ from playlens.footage.frame_folder import is_screenshot
 from playlens.footage.frames import Frame, Source
 from playlens.footage.options import ReadOptions
 
+PATCH_STEP, PATCH_BLINK = (
+    0.1,
+    0.5,
+)  # seconds between a patch's boxes, and for which it may be hidden
+PATCH_TRAVEL = 0.1  # of the picture, from one box to the next
 RECENT_EPISODES = 50  # reaches back further than any other detector's live window
 
 
@@ -41,10 +47,42 @@ class Episode:
     region: Region | None
     in_place: bool
     look: Array
+    patches: Sequence[Sequence[float]] = ()  # a time, an amount and a box each
 
     @property
     def kind(self) -> str:
         return CONDITIONS[self.condition].kind
+
+    def findings(self) -> list[Finding]:
+        """One for each patch that is a fault by itself, followed across the screen."""
+        tracks: list[list[Sequence[float]]] = []
+        for patch in self.patches:
+            box = Region(
+                *np.add(patch[2:], (-PATCH_TRAVEL, -PATCH_TRAVEL, PATCH_TRAVEL, PATCH_TRAVEL))
+            )
+            near = [
+                t
+                for t in tracks
+                if patch[0] - PATCH_BLINK < t[-1][0] < patch[0] and box.overlap(Region(*t[-1][2:]))
+            ]
+            if near:
+                max(near, key=lambda own: box.overlap(Region(*own[-1][2:]))).append(patch)
+            else:
+                tracks.append([patch])
+        shortest, found = CONDITIONS[self.condition].shortest - PATCH_STEP - 0.01, []
+        for track in tracks:
+            peak, amount, *box = max(track, key=lambda own: own[1])
+            if amount > self.limit and track[-1][0] - track[0][0] >= shortest:
+                end = (
+                    self.end
+                    if self.end - track[-1][0] < 2 * PATCH_STEP
+                    else track[-1][0] + PATCH_STEP
+                )
+                own = replace(
+                    self, start=track[0][0], end=end, peak=peak, amount=amount, region=Region(*box)
+                )
+                found.append(replace(own.finding(), track=[(p[0], *Region(*p[2:])) for p in track]))
+        return found or [self.finding()]
 
     def finding(self) -> Finding:
         reason = CONDITIONS[self.condition].reason.format(amount=self.amount)
@@ -82,6 +120,7 @@ class Checks(Detector):
         self._conditions: dict[str, Condition] = {}
         self._open: dict[str, tuple[Holding, SmallFrame]] = {}  # each at its plainest so far
         self._ended: list[Episode] = []
+        self._patches = defaultdict[str, list[tuple[float, ...]]](list)  # of those that are open
         self._time = self._end = -math.inf
 
     def push(self, frame: Frame) -> None:
@@ -93,12 +132,16 @@ class Checks(Detector):
             self._ended += self._episodes(self._open, self._time)
             self._conditions = {name: own(self.settings) for name, own in CONDITIONS.items()}
             self._open = {}
+            self._patches.clear()
         small, self._time = SmallFrame(time, frame.picture(SMALL_PIXELS)), time
         for name, condition in self._conditions.items():
             seen = condition.see(small)
             if name in self._open and not (seen and seen.since == self._open[name][0].since):
                 self._ended += self._episodes([name], time)
-                del self._open[name]
+                del self._open[name], self._patches[name][:]
+            kept = self._patches[name]
+            if seen and seen.patches and (not kept or time - kept[-1][0] > 0.9 * PATCH_STEP):
+                kept += [(time, amount, *box) for amount, box in seen.patches]
             if seen and (
                 name not in self._open or (seen.amount or 0) > (self._open[name][0].amount or 0)
             ):
@@ -107,14 +150,14 @@ class Checks(Detector):
     def _episodes(self, names: Iterable[str], end: float) -> list[Episode]:
         episodes = []
         for name in names:
-            ((start, amount, region, in_place), frame), own = (
+            ((start, amount, region, in_place, _), frame), own = (
                 self._open[name],
                 self._conditions[name],
             )
             if end - start >= own.shortest - 1e-6:
                 peak = frame.time if amount else (start + end) / 2
                 facts = amount or end - start, own.limit, region, in_place, thumbnail(frame.picture)
-                episodes.append(Episode(name, start, end, peak, *facts))
+                episodes.append(Episode(name, start, end, peak, *facts, list(self._patches[name])))
         return episodes
 
     def _so_far(self, ended: list[Episode]) -> Arrays:
@@ -153,7 +196,7 @@ class Checks(Detector):
         for e in sorted(over, key=lambda own: list(CONDITIONS).index(own.condition)):
             told = (own.shared_seconds(e.start, e.end) for own in found if own.kind in STILLS)
             if e.kind not in STILLS or max(told, default=0) <= self.settings.same_still * e.amount:
-                found.append(e.finding())
+                found += e.findings()
         return found
 
 
@@ -165,7 +208,10 @@ def _continued(episode: Episode, begun: Sequence[Episode], start: float) -> Epis
         peak, amount = (episode.start + rest.end) / 2, rest.end - episode.start
         return replace(episode, end=rest.end, peak=peak, amount=amount)
     plainest = max(episode, rest, key=lambda own: own.amount)
-    return replace(plainest, start=episode.start, end=rest.end)
+    patches = [p for p in episode.patches if p[0] < start] + [
+        p for p in rest.patches if p[0] >= start
+    ]
+    return replace(plainest, start=episode.start, end=rest.end, patches=patches)
 
 
 def _packed(episodes: Sequence[Episode]) -> Arrays:
