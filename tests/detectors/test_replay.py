@@ -171,8 +171,15 @@ def test_sensitivity_finds_a_fainter_fault():
 
 def test_what_differs_among_baselines_is_ignored_there_alone():
     tonight, one, other = (sparks(GOOD[:100], seed) for seed in range(3))
-    assert compare(tonight, one).found
     assert told(compare(marked(tonight, 2, 3), one, other)) == [("changed", 2, 3)]
+
+
+def test_one_baseline_tells_sparks_from_their_absence():
+    def lit(seed):
+        return [np.vstack([a[:78], b[78:]]) for a, b in zip(sparks(GOOD, seed), GOOD, strict=True)]
+
+    assert told(compare(lit(0), lit(1))) == []
+    assert told(compare(GOOD, lit(1))) != [] != told(compare(lit(0), GOOD))
 
 
 def test_a_baseline_without_the_moment_does_not_excuse_what_another_shows():

@@ -53,7 +53,7 @@ def test_the_gate_fails_until_the_change_is_accepted_and_loads_no_model(clips, c
     place(clips, **{"tonight/map/run.mp4": "changed", "good/map/run.mp4": "good"})
     command = "analyze", "tonight", "--baseline", "good", "--fail-on-anomaly"
     assert cli(*command).status == 1
-    assert "differs from the baseline" in Path("playlens-out/junit.xml").read_text()
+    assert "something green is new" in Path("playlens-out/junit.xml").read_text()
     shutil.copy("tonight/map/run.mp4", "good/map/run.mp4")
     assert cli(*command).status == 0
     assert not list(Path("playlens-out/run").glob("anomaly-*"))

@@ -43,7 +43,9 @@ def test_only_the_same_fault_passes(gate, seed, stains, options, status):
     run = gate(record("tuesday.mp4", seed, *stains, **options), "--known", "first/summary.json")
     [group], [earlier] = summary()["groups"], summary("first")["groups"]
     assert (run.status, group["known"], group["id"] == earlier["id"]) == (status, *[not status] * 2)
-    assert [fault["id"] for fault in summary()["gone"]] == [earlier["id"]] * status
+    assert [fault["id"] for fault in summary()["gone"] + summary()["unseen"]] == [
+        earlier["id"]
+    ] * status
     assert ElementTree.parse("out/junit.xml").getroot().get("failures") == str(status)
 
 

@@ -38,7 +38,8 @@ class Still:
 
     def __init__(self, start: float, cells: Array, overlay: float = 0) -> None:
         self.start, self.cells, self._overlay = start, cells, overlay
-        self.animated = np.zeros(cells.shape[:2], bool)  # the cells that have changed
+        self.changed = np.zeros(cells.shape[:2], bool)  # the cells that have, at any time
+        self._animated = self.changed.copy()  # less a pointer's
 
     def goes_on(self, cells: Array) -> bool:
         """Take the next frame. Once it says no, the stretch is over."""
@@ -49,9 +50,11 @@ class Still:
             int(np.partition(difference, difference.size // 2, None)[difference.size // 2]),
             MOST_GRAIN,
         )
-        animated = self.animated | (difference > SAME_LEVELS + GRAIN_ROOM * grain)
+        changed = difference > SAME_LEVELS + GRAIN_ROOM * grain
+        animated = self._animated | changed
         if (count := np.count_nonzero(animated)) > self._overlay * animated.size:
             return False
-        if count > np.count_nonzero(self.animated) + POINTER:
-            self.animated = animated
+        if count > np.count_nonzero(self._animated) + POINTER:
+            self._animated = animated
+        self.changed |= changed
         return True

@@ -176,7 +176,7 @@ class Describer:
         footprint = self.footprint(how, track.cells, paint, thing)
         return Finding(
             self._time(ticks[0]), self._time(ticks[-1] + 1), self._time(peak), track.score, "changed",
-            f"{_words(how, paint)} {_where(boxes[peak])}", boxes[peak],
+            _words(how, paint, boxes[peak]), boxes[peak],
             track=[(self._time(tick), *box) for tick, box in boxes.items()], footprint=footprint,
         )  # fmt: skip
 
@@ -325,8 +325,10 @@ def _reader() -> ScreenReader | None:
     return ScreenReader() if importlib.util.find_spec("rapidocr") else None
 
 
-def _words(how: How, paint: Paint) -> str:
+def _words(how: How, paint: Paint, region: Region) -> str:
     before, after = (HUE_NAMES[int(own.argmax())] for own in paint.tints())
+    if region.area > 0.6 and how != "light":
+        return f"most of the picture has changed, and is now mainly {after}"
     a_surface = f"a{'n' * (before == 'orange')} {before} surface"
     now = f"is now {after}" if after != before else "has another colour"
     return {
@@ -337,7 +339,7 @@ def _words(how: How, paint: Paint) -> str:
         "texture": f"{a_surface} has another texture" + f", and {now}" * (after != before),
         "untextured": f"{a_surface} has lost its texture" + f", and {now}" * (after != before),
         "light": f"an area is {abs(paint.brighter - 1):.0%} {'brighter' if paint.brighter > 1 else 'darker'}",
-    }[how]
+    }[how] + f" {_where(region)}"
 
 
 def _where(region: Region) -> str:

@@ -7,6 +7,7 @@ from functools import lru_cache
 
 import cv2
 import numpy as np
+from scipy.ndimage import median_filter
 
 from playlens.base.pictures import UNLIKE
 from playlens.base.types import Array, Picture, runs
@@ -286,6 +287,8 @@ class ReplayComparison:
         first = min(pair.shared.start for pair in self.pairs)
         stop = max(pair.shared.stop for pair in self.pairs)
         in_step = np.any([pair.alignment.in_step for pair in self.pairs], axis=0)
+        # Things that stray all over the screen leave no lasting track.
+        lasting |= median_filter(differs & ~in_step, self.settings.lasting_window)
         astray, parted = (differs & ~in_step)[first:stop], []
         if astray.mean() > MOSTLY and not any(pair.moves_alike for pair in self.pairs):
             self.pairs = []  # nothing but the backdrop is the same

@@ -52,7 +52,7 @@ class ReplaySettings:
 
     # What lasts
     lasting_ticks: int = 5  # a spark or a muzzle flash is briefer...
-    lasting_window: int = 9  # ...of so many ticks in a row
+    lasting_window: int = 9  # ...of so many ticks in a row, or twice as many in all
     glaring_share: float = 0.1  # over this much...
     glaring_score: float = 2  # ...at so many thresholds...
     glaring_ticks: int = 3  # ...fewer ticks suffice
@@ -70,6 +70,7 @@ class ReplaySettings:
     blink_ticks: int = 5  # for which it may be hidden and still be followed
     look_memory: float = 0.8  # the share of its look that is kept from tick to tick
     least_fit: float = 0.05  # overlap times likeness, for a patch to be more of it
+    all_over: float = 0.85  # a change of so much of the picture is one thing
     touching_cells: int = 2
     together: float = 0.75  # the share of its time that a part spends touching its whole
     out_of_sight_ticks: int = 100  # over which the camera's turns still say where it is...

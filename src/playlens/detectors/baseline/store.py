@@ -45,7 +45,7 @@ class WaitFinder:
     def _open(self, end: float) -> list[Wait]:
         still = self._still
         lasts = still and end - still.start >= SHORTEST
-        return [Wait(still.start, end, still.animated)] if still and lasts else []
+        return [Wait(still.start, end, still.changed)] if still and lasts else []
 
 
 def within(waits: list[Wait], times: Array, slack: float = 0) -> Array:
@@ -193,7 +193,7 @@ class FrameStore:
             return None
         time = float(self.times[frame])
         found = next(iter(self._reader.between(time, time + 1)), None)
-        return found and found.picture(LARGE_PIXELS)
+        return found.picture(LARGE_PIXELS) if found else None
 
     @property
     def close_up_times(self) -> Array:

@@ -11,12 +11,13 @@ from dataclasses import dataclass, field
 import cv2
 import numpy as np
 
-from playlens.base.types import Array
+from playlens.base.types import Array, Region
 from playlens.detectors.baseline.local_error import View, halved
 from playlens.detectors.baseline.settings import ReplaySettings
 
 HUES = 6
 SHADES = HUES + 2  # what a colour or a change of colour is nearest to: a hue, lighter or darker
+LOOKS = (SHADES,) * 3  # from one shade, by another, to a third
 
 
 @dataclass(eq=False)
@@ -28,7 +29,7 @@ class Track:
         seen: By tick: its box in cells (left, top, right, bottom), its count of cells and their
             summed scores.
         cells: By tick, at key moments and at its first ones.
-        shades: How often its cells went from one shade by another, lately.
+        shades: How often its cells had each of the LOOKS, lately.
         touching: For each other track, the ticks at which it did.
         evidence: Sums that tell it from a flicker which both recordings have.
         over: The ticks at which it is over the threshold, and not just suspect.
@@ -37,7 +38,7 @@ class Track:
     grid: tuple[int, int]
     seen: dict[int, Array] = field(default_factory=dict)
     cells: dict[int, Array] = field(default_factory=dict)
-    shades: Array = field(default_factory=lambda: np.zeros((SHADES, SHADES)))
+    shades: Array = field(default_factory=lambda: np.zeros(LOOKS))
     touching: dict["Track", set[int]] = field(default_factory=dict)
     evidence: Array = field(default_factory=lambda: np.zeros(8))
     over: set[int] = field(default_factory=set)
@@ -47,6 +48,9 @@ class Track:
     @property
     def weight(self) -> float:
         return float(sum(own[5] for own in self.seen.values()))
+
+    def box(self, tick: int) -> Region:
+        return Region(*self.seen[tick][:4].tolist())
 
     def absorb(self, other: "Track") -> None:
         for tick, theirs in other.seen.items():
@@ -90,7 +94,7 @@ class Tracker:
             {
                 track: cells
                 for track, cells in self._live.items()
-                if tick - max(reversed(track.seen)) <= self.settings.blink_ticks + 1
+                if tick - next(reversed(track.seen)) <= self.settings.blink_ticks + 1
             }
             if self._live
             else {}
@@ -99,12 +103,15 @@ class Tracker:
         if not changed.any():
             return
         inside = cv2.blur(halved(difference) * changed[..., None], (3, 3))
-        shades = _shades(halved(theirs.colours), grey=True), _shades(inside, grey=False)
-        found = self._assigned(changed, np.ravel_multi_index(shades, (SHADES, SHADES)))
+        before, after = (_shades(halved(own.colours), grey=True) for own in (theirs, ours))
+        looks = np.ravel_multi_index((before, _shades(inside, grey=False), after), LOOKS)
+        if changed.mean() > self.settings.all_over:
+            looks[:] = np.bincount(looks[changed]).argmax()
+        found = self._assigned(changed, looks)
         for track, cells in found.items():
             self._record(track, tick, cells, scores, evidence, is_key)
             track.shades *= self.settings.look_memory
-            np.add.at(track.shades, (shades[0][cells], shades[1][cells]), 1)
+            np.add.at(track.shades.ravel(), looks[cells], 1)
             around = _grown(cells, self.settings.touching_cells)
             for other in (o for o in found if o is not track and (around & found[o]).any()):
                 track.touching.setdefault(other, set()).add(tick)
@@ -123,7 +130,7 @@ class Tracker:
         self.camera[tick] = self.camera[before[0]] - np.median(shifts[::4, ::4], axis=(0, 1))
         for track, cells in self._live.items():  # and where it was, since a HUD stays put
             moved = _moved_back(cells.astype(np.uint8), shifts, cv2.INTER_NEAREST) > 0
-            self._live[track] = moved | (cells & (tick - max(reversed(track.seen)) == 1))
+            self._live[track] = moved | (cells & (tick - next(reversed(track.seen)) == 1))
         earlier = before[2], _moved_back(before[2], flow, cv2.INTER_LINEAR)
         passing = difference - np.clip(
             earlier[1], np.minimum(difference, 0), np.maximum(difference, 0)
@@ -136,8 +143,9 @@ class Tracker:
     def _tightened(self, scores: Array, ours: View, theirs: View) -> Array:
         """Scores are pooled, so they spread beyond a strong change and fall short of a faint one."""
         sizes = halved(np.linalg.norm(ours.colours - theirs.colours, axis=2))
-        strongest = cv2.dilate(sizes, np.ones((5, 5), np.uint8))
-        least = np.maximum(self.settings.edge_share * strongest, self.settings.unchanged_levels)
+        near, far = (cv2.dilate(sizes, np.ones((side, side), np.uint8)) for side in (5, 11))
+        share = self.settings.edge_share
+        least = np.maximum(np.maximum(share * near, share**2 * far), self.settings.unchanged_levels)
         changed = (scores > self.settings.faint) & (sizes >= least)
         count, patches = cv2.connectedComponents(changed.astype(np.uint8))
         sure = np.bincount(patches[changed & (scores > self.settings.suspect)], minlength=count) > 0
@@ -150,13 +158,12 @@ class Tracker:
         near = np.array(
             [_grown(own, self.settings.travel_cells) for own in expected], bool
         ).reshape(expected.shape)
-        looks = np.array([own.shades / own.shades.sum() for own in live]).reshape(
-            -1, SHADES, SHADES
-        )
+        usual = np.array([own.shades / own.shades.sum() for own in live]).reshape(-1, *LOOKS)
         for shade in np.unique(shades[changed]):
-            source, change = divmod(shade, SHADES)
-            same = looks[:, source, change]
-            related = np.maximum(looks[:, source].sum(axis=1), looks[:, :, change].sum(axis=1))
+            before, change, after = np.unravel_index(shade, LOOKS)
+            same = usual[:, before, change, after]
+            planes = usual[:, before], usual[:, :, change], usual[..., after]
+            related = np.max([own.sum(axis=(1, 2)) for own in planes], axis=0)
             count, patches = cv2.connectedComponents((changed & (shades == shade)).astype(np.uint8))
             for cells in (patches == number for number in range(1, count)):
                 on, beside = (own[:, cells].mean(axis=1) for own in (expected, near))
@@ -216,6 +223,18 @@ class Tracker:
                 if ticks >= settings.together * len(track.seen):
                     other.absorb(track)
                     del kept[track]
+        ends: dict[Track, int] = {}
+        for track in sorted(kept, key=lambda own: min(own.seen)):  # it may change its look at once
+            first = min(track.seen)
+            ends = {own: last for own, last in ends.items() if last >= first - settings.blink_ticks}
+            whole, here = track, track.box(first)
+            for earlier, last in ends.items():
+                there = earlier.box(last)
+                if last - first <= 2 and min(here.overlap(there), there.overlap(here)) > 0.3:
+                    (whole := earlier).absorb(track)
+                    del kept[track]
+                    break
+            ends[whole] = max(ends.get(whole, 0), *track.seen)
         sure = [t for t in kept if self._lasts(t.over) or t.glaring >= settings.glaring_ticks]
         rest = (own for own in reversed(kept) if own not in sure and self._lasts(own.seen))
         return sure, [own for own in rest if len(own.seen) >= settings.lasting_window]
@@ -237,7 +256,9 @@ class Tracker:
     def _lasts(self, ticks: Iterable[int]) -> bool:
         ordered, count = sorted(ticks), self.settings.lasting_ticks
         pairs = zip(ordered, ordered[count - 1 :], strict=False)
-        return any(last - first < self.settings.lasting_window for first, last in pairs)
+        return len(ordered) >= 2 * count or any(
+            last - first < self.settings.lasting_window for first, last in pairs
+        )
 
 
 def _shades(colours: Array, grey: bool) -> Array:

@@ -71,7 +71,7 @@ class Episode:
                 tracks.append([patch])
         shortest, found = CONDITIONS[self.condition].shortest - PATCH_STEP - 0.01, []
         for track in tracks:
-            peak, amount, *box = max(track, key=lambda own: own[1])
+            peak, amount, *sides = max(track, key=lambda own: own[1])
             if amount > self.limit and track[-1][0] - track[0][0] >= shortest:
                 end = (
                     self.end
@@ -79,7 +79,12 @@ class Episode:
                     else track[-1][0] + PATCH_STEP
                 )
                 own = replace(
-                    self, start=track[0][0], end=end, peak=peak, amount=amount, region=Region(*box)
+                    self,
+                    start=track[0][0],
+                    end=end,
+                    peak=peak,
+                    amount=amount,
+                    region=Region(*sides),
                 )
                 found.append(replace(own.finding(), track=[(p[0], *Region(*p[2:])) for p in track]))
         return found or [self.finding()]
