@@ -6,11 +6,13 @@
 A build has one to four changes from launch to exit. `depot` is the scene to tune on, and `village`
 is held out. `record` resumes; it needs godot3-runner, Xvfb, ffmpeg, unshare and the DejaVu fonts.
 `score` needs a scene's builds and masks, and takes the unchanged replays that there are so far.
+`--scene tuxracer` is a real game, also held out; docs/engines.md says what it needs.
 """
 
 import argparse
 from pathlib import Path
 
+from benchmarks.builds import tuxracer
 from benchmarks.builds.plan import SCENES, Scene
 from benchmarks.builds.recording import record
 from benchmarks.builds.table import print_rows, score
@@ -22,7 +24,9 @@ def main() -> None:
     )
     parser.add_argument("command", choices=["record", "score"])
     parser.add_argument("work", type=Path)
-    parser.add_argument("--scene", choices=SCENES, help="by default, all")
+    parser.add_argument(
+        "--scene", choices=[*SCENES, tuxracer.SCENE.name], help="by default, those of Godot"
+    )
     parser.add_argument(
         "--unchanged-minutes", type=float, default=float("inf"), help="at most, for each scene"
     )
@@ -30,11 +34,15 @@ def main() -> None:
     parser.add_argument("--details", action="store_true", help="name what went wrong")
     options = parser.parse_args()
     work = options.work.resolve()
-    scenes = [Scene.named(name) for name in SCENES if options.scene in (None, name)]
+    real_game = options.scene == tuxracer.SCENE.name
+    godot_scenes = [Scene.named(name) for name in SCENES if options.scene in (None, name)]
     if options.command == "record":
-        record(work, scenes)
+        if real_game:
+            tuxracer.record(work)
+        else:
+            record(work, godot_scenes)
         return
-    for scene in scenes:
+    for scene in [tuxracer.SCENE] if real_game else godot_scenes:
         if not scene.is_recorded(work):
             parser.error(f"the builds and masks of {scene.name} are not all recorded yet")
         rows = score(work, scene, options.unchanged_minutes, pairs=not options.no_pairs)

@@ -4,7 +4,7 @@ import contextlib
 import os
 import subprocess
 import tempfile
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from pathlib import Path
 from typing import IO
@@ -17,7 +17,6 @@ from benchmarks.engines.plan import Clip
 
 CPU_SECONDS = 600  # ends a game that hangs, but not one that is paused or starved
 TIED = ("setpriv", "--pdeathsig", "KILL")  # so that a killed recorder leaves nothing running
-NO_FAULT = Fault("none", 0, ())
 LONGEST_PLAY = 120  # seconds
 
 
@@ -37,19 +36,21 @@ class Run:
         self._last_tick = 0
         self.survey: list[Sighting] = []
 
-    def draw(self, frame: int, fault: Fault = NO_FAULT, survey: bool = False) -> np.ndarray:
+    def draw(self, frame: int, *faults: Fault, survey: bool = False) -> np.ndarray:
         """(height, width, 4), BGRA. With `survey`, `self.survey` then lists what it shows."""
         tick = self._ticks[frame]
         if self._run_up and tick - 1 > self._last_tick:
-            self._ask(tick - 1, frame, NO_FAULT, survey=False)
+            self._ask(tick - 1, frame, (), survey=False)
         if tick != self._last_tick:  # otherwise the game has dropped a frame
-            self._ask(tick, frame, fault, survey)
+            self._ask(tick, frame, faults, survey)
         return np.array(self._picture[::-1])
 
-    def _ask(self, tick: int, frame: int, fault: Fault, survey: bool) -> None:
-        words = (tick, frame, int(survey), fault.kind, fault.amount, len(fault.targets))
+    def _ask(self, tick: int, frame: int, faults: Sequence[Fault], survey: bool) -> None:
+        words: list[object] = [tick, frame, int(survey), len(faults)]
+        for fault in faults:
+            words += [fault.kind, fault.amount, len(fault.targets), *fault.targets]
         with contextlib.suppress(BrokenPipeError):
-            print(*words, *fault.targets, file=self._requests, flush=True)
+            print(*words, file=self._requests, flush=True)
         if not (answer := self._answers.readline()):
             log = (self._home / "log").read_text(errors="replace")[-2000:]
             raise GameError(f"the game ended before frame {frame}:\n{log}")

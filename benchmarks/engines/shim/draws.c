@@ -2,7 +2,8 @@
 #include "shim.h"
 
 static Draw draw;
-static int faulty, saved, any_solid;
+static const Entry *faulty;
+static int saved, any_solid;
 static GLint unit, client_unit;
 
 /* ---- The survey: each draw writes its texture's slot to the stencil buffer. ---- */
@@ -42,7 +43,8 @@ void write_survey(FILE *survey) {
 
 static void clear(GLbitfield mask) {
     REAL(glClear);
-    real(mask & ~(active ? active->fault->keep : 0));
+    for (int i = 0; i < n_active; i++) mask &= ~active[i].fault->keep;
+    real(mask);
 }
 
 static int off_screen(void) { return gl_int(GL_DRAW_FRAMEBUFFER_BINDING); }
@@ -76,11 +78,11 @@ static int is_hud(void) {
     return !flat && (projection[11] == 0 || view[2] < W / 2);
 }
 
-static int is_target(void) {
-    if (!active || !(active->fault->layers & (draw.hud ? HUD : SCENE))) return 0;
-    for (int i = 0; i < active->n_targets; i++)
-        if (active->targets[i] == draw.texture) return 1;
-    return !active->n_targets;
+static int is_target(const Entry *e) {
+    if (!(e->fault->layers & (draw.hud ? HUD : SCENE))) return 0;
+    for (int i = 0; i < e->n_targets; i++)
+        if (e->targets[i] == draw.texture) return 1;
+    return !e->n_targets;
 }
 
 /* What goes into a display list is kept for later ticks, so it is never dropped. */
@@ -101,8 +103,8 @@ void glEndList(void) {
 static void begin_draw(Draw call) {
     draw = call;
     draw.skip = !drawing && !listing;
-    faulty = saved = 0;
-    if (listing || !(active || surveying) || off_screen()) return;
+    faulty = NULL, saved = 0;
+    if (listing || !(n_active || surveying) || off_screen()) return;
 
     unit = gl_int(GL_ACTIVE_TEXTURE);
     client_unit = gl_int(GL_CLIENT_ACTIVE_TEXTURE);
@@ -111,7 +113,8 @@ static void begin_draw(Draw call) {
     draw.hud = is_hud();
     draw.texture = glIsEnabled(GL_TEXTURE_2D) ? gl_int(GL_TEXTURE_BINDING_2D) : 0;
     draw.solid = glIsEnabled(GL_DEPTH_TEST) && gl_int(GL_DEPTH_WRITEMASK);
-    faulty = is_target();
+    for (int i = 0; i < n_active && !faulty; i++)
+        if (is_target(&active[i])) faulty = &active[i];
     glActiveTexture(unit);
     if (!(saved = faulty || surveying)) return;
 
@@ -120,12 +123,12 @@ static void begin_draw(Draw call) {
     any_solid |= draw.solid && !draw.hud;
     if (!faulty) return;
     glActiveTexture(GL_TEXTURE0);
-    draw.amount = active->amount;
-    if (active->fault->before) active->fault->before(&draw);
+    draw.amount = faulty->amount;
+    if (faulty->fault->before) faulty->fault->before(&draw);
 }
 
 static void end_draw(void) {
-    if (faulty && active->fault->after) active->fault->after(&draw);
+    if (faulty && faulty->fault->after) faulty->fault->after(&draw);
     if (saved) glPopAttrib(), glActiveTexture(unit), glClientActiveTexture(client_unit);
 }
 

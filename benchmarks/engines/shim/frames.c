@@ -1,17 +1,18 @@
 /* Draws the ticks that rig.py asks for. The others are played but not drawn, which is fast.
- *   request: "tick frame survey kind amount n_targets target..." on the pipe SHIM_REQUESTS
+ *   request: "tick frame survey n_faults" on the pipe SHIM_REQUESTS,
+ *            and then "kind amount n_targets target..." for each fault
  *   answer:  a line on the pipe SHIM_ANSWERS, with the survey if one was asked for (see draws.c)
  *   picture: in the file "picture", BGRA and bottom row first */
 #include "shim.h"
 #include <sys/mman.h>
 #include <unistd.h>
 
-int tick, frame, drawing, surveying;
-const Entry *active;
+int tick, frame, drawing, surveying, n_active;
+Entry active[MOST_FAULTS];
 
 static const Fault *faults[64];
 static int n_faults;
-static struct { int tick, frame, survey; Entry entry; } request;
+static struct { int tick, frame, survey, n_faults; } request;
 static FILE *requests, *answers;
 static unsigned char *shown;
 enum { PICTURE_BYTES = W * H * 4 };
@@ -31,25 +32,31 @@ FILE *open_file(const char *name, const char *mode) {
 
 void add_fault(const Fault *fault) { faults[n_faults++] = fault; }
 
-static void read_request(void) {
-    Entry *e = &request.entry;
+static void read_fault(Entry *e) {
     char kind[64];
-    if (fscanf(requests, "%d %d %d %63s %f %d", &request.tick, &request.frame, &request.survey, kind,
-               &e->amount, &e->n_targets) != 6)
-        _exit(0);
-    if (request.tick <= tick) die("asked for a tick that is over, with", kind);
+    if (fscanf(requests, "%63s %f %d", kind, &e->amount, &e->n_targets) != 3) die("cannot read", "a fault");
     e->fault = NULL;
     for (int i = 0; i < n_faults; i++)
         if (!strcmp(faults[i]->name, kind)) e->fault = faults[i];
-    if (!e->fault && strcmp(kind, "none")) die("unknown fault", kind);
+    if (!e->fault) die("unknown fault", kind);
     for (int i = 0; i < e->n_targets; i++)
         if (i == MOST_TARGETS || fscanf(requests, "%u", &e->targets[i]) != 1) die("bad targets for", kind);
+}
+
+static void read_request(void) {
+    if (fscanf(requests, "%d %d %d %d", &request.tick, &request.frame, &request.survey, &request.n_faults) != 4)
+        _exit(0);
+    if (request.tick <= tick) die("asked for", "a tick that is over");
+    if (request.n_faults > MOST_FAULTS) die("asked for", "too many faults");
+    for (int i = 0; i < request.n_faults; i++) read_fault(&active[i]);
 }
 
 static void answer(void) {
     static unsigned char stale[PICTURE_BYTES];
     static int torn;
-    int rows = active && active->fault->fresh_rows ? active->fault->fresh_rows(frame) : H;
+    int rows = H;
+    for (int i = 0; i < n_active; i++)
+        if (active[i].fault->fresh_rows) rows = active[i].fault->fresh_rows(frame);
     if (torn && rows < H) memcpy(shown, stale, PICTURE_BYTES);
     glPushClientAttrib(GL_CLIENT_PIXEL_STORE_BIT);
     glPixelStorei(GL_PACK_ROW_LENGTH, 0);
@@ -79,7 +86,7 @@ static void end_tick(void) {
     drawing = ++tick == request.tick;
     frame = request.frame;
     surveying = drawing && request.survey;
-    active = drawing && request.entry.fault ? &request.entry : NULL;
+    n_active = drawing ? request.n_faults : 0;
     if (drawing) begin_picture();
 }
 

@@ -13,7 +13,7 @@
 /* The game must not see these names, nor put its own in their place. */
 #define SHARED __attribute__((visibility("hidden")))
 
-enum { W = 640, H = 360, MOST_TARGETS = 64 };
+enum { W = 640, H = 360, MOST_TARGETS = 64, MOST_FAULTS = 8 };
 enum { SCENE = 1, HUD = 2 };
 
 /* What a fault needs to know about the draw call it is applied to. */
@@ -49,7 +49,8 @@ typedef struct {
 
 /* frames.c: the state of the tick that the game is drawing. */
 SHARED extern int tick, frame, drawing, surveying;
-SHARED extern const Entry *active;
+SHARED extern Entry active[MOST_FAULTS]; /* a draw gets the first that is aimed at it */
+SHARED extern int n_active;
 SHARED void add_fault(const Fault *);
 SHARED FILE *open_file(const char *name, const char *mode);
 
