@@ -37,7 +37,7 @@ def frames(changes, build):
             ..., None
         ]
     else:
-        world[250:300, 250:350] += 10
+        world[250:300, 250:350] += 11
     for name, ((left, top, right, bottom), colour) in PROPS.items():
         if f"no_{name}" not in changes:
             paints = {"green": (40, 150, 70), "yellow": (200, 190, 40)}

@@ -1,7 +1,7 @@
 """Findings against a baseline, compared by where they are and by what became of that place."""
 
 from collections import defaultdict
-from collections.abc import Hashable, Iterable, Iterator
+from collections.abc import Hashable, Iterable, Iterator, Sequence
 from typing import Generic, NamedTuple, TypeVar
 
 import cv2
@@ -16,7 +16,9 @@ SAME_VIEW = 5  # grey levels between two baselines' pictures of one moment
 STRAY = 2  # cells by which another run's frame may show the same spot elsewhere
 NOISE_LEVELS, NOISE_SHARE = 6, 0.2  # by which two runs of one build change a cell differently
 # A moment shows something else from so many cells, 0.08% of the picture, and such a share of its own.
-FEWEST_CELLS, LEAST_SHARE, LEAST_OF_A_LABEL = 3, 0.015, 0.2
+FEWEST_CELLS, LEAST_SHARE, LEAST_OF_A_LABEL = 3, 0.015, 0.04
+# Levels; a cell that changed by less may be over the threshold in one run and under it in the next.
+FAINTEST = {"picture": 0, "label": 70}
 MOSTLY = 0.5
 SAME_AMOUNT = 1.25  # times the score of a change of the whole run
 
@@ -78,7 +80,7 @@ class FootprintIndex(Generic[Owner]):
                 for owner, maps in by_owner.items():
                     counts[owner] += (maps & inside).sum(axis=(1, 2))
                 alike = np.any([own[1] for own in by_owner.values()], axis=0) & inside
-                faintest = 0 if footprint.how == "picture" else 2 * NOISE_LEVELS
+                faintest = FAINTEST.get(footprint.how, 2 * NOISE_LEVELS)
                 left = inside & ~alike & (abs(change).max(axis=2) >= faintest)
                 least = LEAST_OF_A_LABEL if footprint.how == "label" else LEAST_SHARE
                 unlike.append(left.sum() >= max(FEWEST_CELLS, least * inside.sum()))
@@ -88,9 +90,15 @@ class FootprintIndex(Generic[Owner]):
         shares = ({owner: own[side] / total for owner, own in counts.items()} for side in (0, 1))
         return Match(explained and covered > MOSTLY * total, *shares)
 
+    def has(self, owner: Owner, footprints: Sequence[Footprint]) -> bool:
+        """Most of them; or all, for a label, whose digits differ by a stroke."""
+        match = self.match(*footprints)
+        exact = match.explained or any(own.how != "label" for own in footprints)
+        return exact and match.alike.get(owner, 0) > MOSTLY
+
 
 def _key(footprint: Footprint, moment: Moment) -> Hashable:
-    family = footprint.how if footprint.how in ("label", "picture") else ""
+    family = footprint.how if footprint.how in ("label", "panel", "picture") else ""
     return family, moment.position, moment.grid, len(moment.view)
 
 

@@ -146,7 +146,7 @@ def _join_by_place(sightings: Sequence[Sighting], joined: DisjointSet) -> None:
     for first, footprints in parts.items():
         own = FootprintIndex((first, footprint) for footprint in footprints)
         for other, share in sorted(index.match(*footprints).alike.items(), key=lambda o: -o[1]):
-            if share > MOSTLY and own.match(*parts[other]).alike.get(first, 0) > MOSTLY:
+            if share > MOSTLY and own.has(first, parts[other]) and index.has(other, footprints):
                 joined.merge(first, other)
                 break
         else:
@@ -230,7 +230,7 @@ class Recogniser:
         self._footprints = FootprintIndex(
             (name, footprint)
             for (name, _), footprints in places.items()
-            if tonight.match(*footprints).alike.get(0, 0) > MOSTLY
+            if tonight.has(0, footprints)
             for footprint in footprints
         )
         unplaced = [(own, name) for own, name in seen if own.look and not own.footprint]

@@ -13,7 +13,17 @@ from playlens.base.types import Array, Picture, unit
 from playlens.results.stored import Frozen
 
 How = Literal[
-    "missing", "new", "moved", "colour", "texture", "untextured", "light", "label", "picture", "run"
+    "missing",
+    "new",
+    "moved",
+    "colour",
+    "texture",
+    "untextured",
+    "light",
+    "label",
+    "panel",
+    "picture",
+    "run",
 ]
 OBJECTS, SURFACES = ("missing", "new", "moved"), ("colour", "texture", "untextured")
 VIEW = 8, 5  # cells: enough to tell that two baselines show the same moment
@@ -137,7 +147,7 @@ class Moment(Frozen):
 
 
 class Footprint(Frozen):
-    """A label has one moment, which holds for any replay: its place is on the screen.
+    """A label or a panel has one moment, which holds for any replay: its place is on the screen.
 
     Attributes:
         replay: The baseline's path and SHA-256.

@@ -10,6 +10,7 @@ from typing import NamedTuple
 import cv2
 import numpy as np
 
+from playlens.base.stillness import GRID
 from playlens.base.types import Array, Picture, Region
 from playlens.detectors.baseline.alignment import KEY_STEP, TICK
 from playlens.detectors.baseline.fine_print import Label
@@ -212,18 +213,18 @@ class Describer:
         }
         found = []
         for label in (own for own in labels if own not in moved.values()):
-            region, votes = label.region, label.votes
+            region, gaps = label.region, label.gaps
             before, after = (_read(own, region) for own in label.pictures[::-1])
             named = f'the label "{before or after}"' if before or after else "a label or icon"
             words = f"{named} {'is missing' if label.inked[1] else 'is new'}"
             if label in moved:
                 words = f"{named} has moved"
-                region, votes = region.around_both(moved[label].region), votes + moved[label].votes
+                region, gaps = region.around_both(moved[label].region), gaps + moved[label].gaps
             elif all(label.inked):
                 quoted = before and after and before != after
                 words = f'{named} now reads "{after}"' if quoted else f"{named} has changed"
-            signs = np.sign(votes).astype(np.float32)
-            footprint = on_the_screen(cv2.resize(signs, LABEL_GRID, interpolation=cv2.INTER_AREA))
+            levels = cv2.resize(gaps.astype(np.float32), LABEL_GRID, interpolation=cv2.INTER_AREA)
+            footprint = _on_the_screen("label", levels)
             if label not in moved and not all(label.inked):
                 footprint = filling(region, label.inked[0])
             end = label.end + KEY_STEP
@@ -235,17 +236,16 @@ class Describer:
         return found
 
 
-def on_the_screen(signs: Array) -> Footprint:
-    """From 1 where a label is brighter or new, and -1 where it is darker or missing."""
-    moment = Moment.of(0, "", 100 * signs[..., None].repeat(3, axis=2), signs != 0)
-    return Footprint(how="label", moments=(moment,))
+def _on_the_screen(how: How, levels: Array) -> Footprint:
+    moment = Moment.of(0, "", levels[..., None].repeat(3, axis=2), levels != 0)
+    return Footprint(how=how, moments=(moment,))
 
 
 def filling(region: Region, is_new: bool) -> Footprint:
-    """Which pixels of a whole label differ depends on what is behind it."""
-    signs = np.zeros(LABEL_GRID[::-1], np.float32)
-    signs[region.pixels(*LABEL_GRID)] = 1 if is_new else -1
-    return on_the_screen(signs)
+    """Which pixels of a whole panel or label differ depends on what is behind it."""
+    levels = np.zeros(GRID[::-1], np.float32)
+    levels[region.pixels(*GRID)] = 100 if is_new else -100
+    return _on_the_screen("panel", levels)
 
 
 def reconciled(
@@ -306,7 +306,7 @@ def _edges(colours: Array) -> Array:
 
 
 def _same_ink(gone: Label, come: Label) -> bool:
-    height, width = gone.votes.shape
+    height, width = gone.gaps.shape
     was = gone.pictures[1][gone.region.pixels(width, height)]
     now = come.pictures[0][come.region.pixels(width, height, margin=height // 60)]
     fits = now.shape[0] >= was.shape[0] and now.shape[1] >= was.shape[1]

@@ -24,7 +24,7 @@ class Label:
     """One that differs. Pictures are grey, of the whole screen, at its plainest.
 
     Attributes:
-        votes: For each pixel of the screen, the windows in which it was brighter less darker.
+        gaps: For each pixel of the screen, the most levels by which it was brighter, or darker.
         inked: Whether the recording and the baseline each have anything there.
     """
 
@@ -34,7 +34,7 @@ class Label:
     region: Region
     score: float
     pictures: tuple[Array, Array]
-    votes: Array = field(repr=False)
+    gaps: Array = field(repr=False)
     inked: tuple[bool, bool]
 
 
@@ -155,7 +155,7 @@ class FinePrint:
             inked = [float(own[box].sum()) for own in ink]
             label = Label(
                 *span, sum(span) / 2, _whole_label(cells, ink[0] | ink[1]), float(abs(gap[cells]).max()) / limit,
-                (ours.low, theirs.low), np.sign(gap * cells).astype(np.int16),
+                (ours.low, theirs.low), (gap * cells).astype(np.int16),
                 (inked[0] > inked[1] / 4, inked[1] > inked[0] / 4),
             )  # fmt: skip
             self._extend(labels, [label])
@@ -169,7 +169,7 @@ class FinePrint:
             if own is None:
                 labels.append(new)
                 continue
-            own.end, own.votes = new.end, own.votes + new.votes
+            own.end, own.gaps = new.end, np.where(abs(new.gaps) > abs(own.gaps), new.gaps, own.gaps)
             if new.peak == own.peak:
                 own.region = own.region.around_both(new.region)
             elif new.score > 1.5 * own.score:
@@ -188,7 +188,7 @@ class FinePrint:
         at_edge = min(top, 1 - bottom) < settings.stamp_margin
         small = (
             bottom - top < settings.tallest_stamp
-            and (label.votes != 0).mean() < settings.stamp_share
+            and (label.gaps != 0).mean() < settings.stamp_share
         )
         if not (whole and at_edge and small and all(label.inked)):
             return False

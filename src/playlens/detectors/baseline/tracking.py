@@ -1,7 +1,8 @@
 """From the cells that differ at each tick to the things that differ, each followed on its own.
 
 Cells are joined by what they changed from and to, and are moved along with the baseline's optical
-flow. So two things stay two while they touch, and only what is never seen apart is one.
+flow. So two things stay two while they touch, and only what is never seen apart, and
+has a colour in common, is one.
 """
 
 from collections import Counter
@@ -29,7 +30,7 @@ class Track:
         seen: By tick: its box in cells (left, top, right, bottom), its count of cells and their
             summed scores.
         cells: By tick, at key moments and at its first ones.
-        shades: How often its cells had each of the LOOKS, lately.
+        shades, all_shades: How often its cells had each of the LOOKS: lately, and ever.
         touching: For each other track, the ticks at which it did.
         evidence: Sums that tell it from a flicker which both recordings have.
         over: The ticks at which it is over the threshold, and not just suspect.
@@ -39,6 +40,7 @@ class Track:
     seen: dict[int, Array] = field(default_factory=dict)
     cells: dict[int, Array] = field(default_factory=dict)
     shades: Array = field(default_factory=lambda: np.zeros(LOOKS))
+    all_shades: Array = field(default_factory=lambda: np.zeros(LOOKS))
     touching: dict["Track", set[int]] = field(default_factory=dict)
     evidence: Array = field(default_factory=lambda: np.zeros(8))
     over: set[int] = field(default_factory=set)
@@ -48,6 +50,12 @@ class Track:
     @property
     def weight(self) -> float:
         return float(sum(own[5] for own in self.seen.values()))
+
+    def kinship(self, other: "Track") -> float:
+        """The share of its cells that were, or have become, of a shade that is common in the other."""
+        shares = [own.all_shades / own.all_shades.sum() for own in (self, other)]
+        sides = ([own.sum(axis=axes) for own in shares] for axes in ((1, 2), (0, 1)))
+        return max(float(ours[theirs > 0.15].sum()) for ours, theirs in sides)
 
     def box(self, tick: int) -> Region:
         return Region(*self.seen[tick][:4].tolist())
@@ -66,6 +74,7 @@ class Track:
                 shared = self.touching.get(neighbour, set()) | ticks
                 self.touching[neighbour] = neighbour.touching[self] = shared
         self.over |= other.over
+        self.all_shades += other.all_shades
         self.score, self.glaring = max(self.score, other.score), max(self.glaring, other.glaring)
 
 
@@ -112,6 +121,7 @@ class Tracker:
             self._record(track, tick, cells, scores, evidence, is_key)
             track.shades *= self.settings.look_memory
             np.add.at(track.shades.ravel(), looks[cells], 1)
+            np.add.at(track.all_shades.ravel(), looks[cells], 1)
             around = _grown(cells, self.settings.touching_cells)
             for other in (o for o in found if o is not track and (around & found[o]).any()):
                 track.touching.setdefault(other, set()).add(tick)
@@ -218,7 +228,12 @@ class Tracker:
         )
         kept = dict.fromkeys(tracks)
         for track in tracks:  # the slightest first, so that it joins the thing that it is part of
-            together = Counter({o: len(ticks) for o, ticks in track.touching.items() if o in kept})
+            fringe = track.all_shades.sum() < settings.fringe_cells * len(track.seen)
+            together = Counter({
+                other: len(ticks)
+                for other, ticks in track.touching.items()
+                if other in kept and (fringe or track.kinship(other) > settings.kinship)
+            })  # fmt: skip
             for other, ticks in together.most_common(1):
                 if ticks >= settings.together * len(track.seen):
                     other.absorb(track)
