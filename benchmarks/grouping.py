@@ -2,6 +2,7 @@
 
 python -m benchmarks.grouping analysed OUT...   what `analyze` wrote; a folder for each game
 python -m benchmarks.grouping true GAME...      the true faults in a game's footage, as findings
+python -m benchmarks.grouping scaling OUT...    the time of `--known` for 100 and for 1,000 findings
 
 The truth is NAME.csv (start,end,kind) beside each recording. Two findings show the same fault if
 their true kinds are the same; a false alarm shows no other's.
@@ -9,10 +10,11 @@ their true kinds are the same; a false alarm shows no other's.
 
 import argparse
 import csv
+import time
 from collections import Counter
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
-from itertools import combinations
+from itertools import combinations, cycle
 from pathlib import Path
 
 import numpy as np
@@ -20,7 +22,8 @@ import numpy as np
 from benchmarks.common import print_table
 from benchmarks.network.disguises import recoded
 from playlens.base.types import SMALL_PIXELS, Picture, Region
-from playlens.faults.groups import Recogniser, clusters, findings_of
+from playlens.faults.footprints import FootprintIndex
+from playlens.faults.groups import Recogniser, RunFinding, clusters, findings_of, triage
 from playlens.faults.looks import AROUND, MOMENTS, look_of, shrunk
 from playlens.footage.options import ReadOptions
 from playlens.footage.reader import Reader
@@ -51,13 +54,36 @@ def true_rows(video: Path) -> list[dict[str, str]]:
     return list(csv.DictReader(video.with_suffix(".csv").read_text().splitlines()))
 
 
-def analysed(output: Path) -> list[Seen]:
-    """Worst first, as `analyze` takes them."""
-    findings = [
+def stored_findings(output: Path) -> list[RunFinding]:
+    return [
         finding
         for folder, result in require_results(output).items()
         for finding in findings_of(folder.name, result, stored_looks(folder, result))
     ]
+
+
+def scaling(findings: Sequence[RunFinding], count: int) -> tuple[float, float]:
+    """CPU-seconds to group so many copies, each as of other footage, and to know them again."""
+
+    def night(name: str) -> list[RunFinding]:
+        copies = []
+        for number, own in zip(range(count), cycle(findings)):
+            source = f"{name} {number // len(findings)} {own.folder}"
+            settings = own.result.settings | {"input": {"sha256": source}}
+            result = own.result.model_copy(update={"source": source, "settings": settings})
+            anomaly = own.anomaly.model_copy(update={"id": f"{name}{number}"})
+            copies.append(replace(own, result=result, anomaly=anomaly))
+        return copies
+
+    first, second, start = night("a"), night("b"), time.process_time()
+    known, grouped = triage(first, []).groups, time.process_time()
+    triage(second, known)
+    return grouped - start, time.process_time() - grouped
+
+
+def analysed(output: Path) -> list[Seen]:
+    """Worst first, as `analyze` takes them."""
+    findings = stored_findings(output)
     seen = []
     for own in sorted(findings, key=lambda finding: (-finding.anomaly.score, finding.anomaly.id)):
         shared = {
@@ -73,7 +99,7 @@ def analysed(output: Path) -> list[Seen]:
 def pictures(video: Path, times: Sequence[float]) -> dict[float, Picture]:
     reader = Reader(video, ReadOptions(crop=(0, 0, 1, 1)))
     frames = Footage(reader, reader.area).frames_at(times, "Reading")
-    return {time: shrunk(frame.picture(SMALL_PIXELS)) for time, frame in frames}
+    return {at: shrunk(frame.picture(SMALL_PIXELS)) for at, frame in frames}
 
 
 def true_faults(video: Path, rng: np.random.Generator) -> Iterator[Seen]:
@@ -88,7 +114,7 @@ def true_faults(video: Path, rng: np.random.Generator) -> Iterator[Seen]:
             start, end = start + later, end + later * (not twin.exists())
             during = [start + (n + 0.5) * (end - start) / MOMENTS for n in range(MOMENTS)]
             plans.append((row, start, end, during, around))
-    inside, outside = ([time for plan in plans for time in plan[n]] for n in (3, 4))
+    inside, outside = ([at for plan in plans for at in plan[n]] for n in (3, 4))
     faulty = pictures(video, inside if twin.exists() else inside + outside)
     good = pictures(twin, outside) if twin.exists() else faulty
     for first, second in zip(plans[::2], plans[1::2], strict=True):
@@ -120,8 +146,9 @@ def renamed(seen: Sequence[Seen], share: float, words: Sequence[str]) -> list[Se
 
 def is_known(sighting: Sighting, known: Sequence[Seen]) -> bool:
     """By its look alone, as if the footage were another night's."""
-    fault = Fault(id="", kind="", sightings=[own.sighting for own in known])
-    return bool(Recogniser([fault]).fault_of(sighting.model_copy(update={"sha256": ""})))
+    fault = Fault(id="known", kind="", sightings=[own.sighting for own in known])
+    recogniser = Recogniser([fault], FootprintIndex())
+    return bool(recogniser.fault_of(sighting.model_copy(update={"sha256": ""})))
 
 
 def counts(seen: Sequence[Seen]) -> Counter[str]:
@@ -154,9 +181,14 @@ def row(name: str, total: Counter[str]) -> list[object]:
 
 def main() -> None:
     parser = argparse.ArgumentParser(__doc__, formatter_class=argparse.RawTextHelpFormatter)
-    parser.add_argument("findings", choices=("analysed", "true"))
+    parser.add_argument("findings", choices=("analysed", "true", "scaling"))
     parser.add_argument("folders", type=Path, nargs="+")
     arguments = parser.parse_args()
+    if arguments.findings == "scaling":
+        for folder in arguments.folders:
+            rows = [(n, *scaling(stored_findings(folder), n)) for n in (100, 1000)]
+            print_table((folder.name, "Seconds to group", "To know again"), rows)
+        return
     if arguments.findings == "analysed":
         totals = {str(folder): counts(analysed(folder)) for folder in arguments.folders}
         totals["all"] = sum(totals.values(), Counter())

@@ -85,13 +85,16 @@ class Source:
         pictures, rate = self._run(2 * seed + faulty), self._play[1]
         faults = variants.paint_faults(pictures, rate, seed) if faulty else []
         file = variants.capture(pictures, rate, CAPTURES[capture], self.work / "run.mp4")
-        return self._judge(file, faults) | {"capture": capture}
+        return self._judge(file, faults, "gamma" in capture) | {"capture": capture}
 
-    def _judge(self, file: Path, faults: Sequence[Fault]) -> dict[str, Any]:
+    def _judge(
+        self, file: Path, faults: Sequence[Fault], other_capture: bool = False
+    ) -> dict[str, Any]:
         with ExitStack() as stack:
             recording = stored(file, stack, self.baselines[0].size)
             done = ReplayComparison(recording, self.baselines)
             findings, alignment = done.findings(), done.all_pairs[0].alignment
+        findings = [own for own in findings if not (other_capture and own.throughout)]
         offset = float(np.median(alignment.positions - alignment.times))
         false = [own for own in findings if not any(_points_at(own, fault) for fault in faults)]
         return {

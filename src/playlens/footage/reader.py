@@ -14,6 +14,7 @@ from playlens.base.errors import PlaylensError, first_line
 from playlens.base.times import clock
 from playlens.base.types import LARGE_PIXELS, Picture
 from playlens.footage.contents import has_changed, state_of
+from playlens.footage.filters import Timed
 from playlens.footage.frame_folder import FrameFolder, is_screenshot
 from playlens.footage.frames import Frame, framed, picture_area
 from playlens.footage.options import LONGEST_RECORDING, ReadOptions, Shortcuts
@@ -22,6 +23,7 @@ from playlens.footage.video import Video
 
 BAR_SAMPLES = 12  # frames; enough that a dark scene is not taken for bars
 LEAST_SPARSE_RATE = 23  # frames a second; below film's rate, too few would be left to sample
+KEY_FRAME_GAP = 4  # seconds; over a shorter step, decoding on costs less than seeking
 LEAST_HOLD = 0.5  # seconds; a shorter wait for the end is a sparse reading's, or rounding
 
 
@@ -66,9 +68,11 @@ class Reader:
         if not (self.seekable and self.expected_seconds):
             return []
         start, step, pictures = self.options.start, self.expected_seconds / count, []
+        frames: Iterator[Timed] | None = None
         for index in range(count):
-            # A key frame within the step costs no further decoding.
-            frames = self._source.frames(start + (index + 0.9) * step, Shortcuts(True, True))
+            if frames is None or step > KEY_FRAME_GAP:
+                # A key frame within the step costs no further decoding.
+                frames = self._source.frames(start + (index + 0.9) * step, Shortcuts(True, True))
             within = (own for time, own in frames if time >= start + index * step)
             pictures += [self._convert(own, pixels) for own in itertools.islice(within, 1)]
         return pictures

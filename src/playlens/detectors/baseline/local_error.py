@@ -64,12 +64,12 @@ def halved(values: Array) -> Array:
     return cv2.resize(values, None, fx=0.5, fy=0.5, interpolation=cv2.INTER_AREA)
 
 
-def _lengths(vectors: Array) -> Array:
+def lengths(vectors: Array) -> Array:
     return np.sqrt(cv2.transform(vectors * vectors, np.ones((1, vectors.shape[2]))))
 
 
 def _patches(differences: Array) -> Array:
-    return cv2.GaussianBlur(halved(_lengths(differences)), (5, 5), PATCH / 2)
+    return cv2.GaussianBlur(halved(lengths(differences)), (5, 5), PATCH / 2)
 
 
 def _middle(values: Array) -> float:
@@ -96,7 +96,7 @@ def _wide_scores(ours: View, theirs: View, settings: ReplaySettings) -> Array:
     difference = halved(ours.colours - theirs.colours).clip(
         -2 * settings.wide_levels, 2 * settings.wide_levels
     )
-    return _lengths(cv2.blur(difference, (WIDE, WIDE))) / settings.wide_levels
+    return lengths(cv2.blur(difference, (WIDE, WIDE))) / settings.wide_levels
 
 
 def _detail_scores(ours: View, theirs: View, cells: int, settings: ReplaySettings) -> Array:
@@ -141,8 +141,8 @@ def scores_between(
     views = theirs, *neighbours
     flows = [ours.flow_to(view) for view in views]
     # No further than the baseline itself moves in a frame, or a wrong camera would be put right.
-    pace = max(_middle(_lengths(flow - flows[0])) for flow in flows[1:])
-    if _middle(_lengths(flows[0])) > pace + FLOW_SLACK:
+    pace = max(_middle(lengths(flow - flows[0])) for flow in flows[1:])
+    if _middle(lengths(flows[0])) > pace + FLOW_SLACK:
         return scores_in_place(ours, theirs, settings)
     nearest, *others = moved = [v.moved_back(flow) for v, flow in zip(views, flows, strict=True)]
     errors = [ours.error(view) for view in (theirs, *moved)]

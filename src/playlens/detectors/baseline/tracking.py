@@ -13,11 +13,12 @@ import cv2
 import numpy as np
 
 from playlens.base.types import Array, Region
-from playlens.detectors.baseline.local_error import View, halved
+from playlens.detectors.baseline.local_error import View, halved, lengths
 from playlens.detectors.baseline.settings import ReplaySettings
 
 HUES = 6
 SHADES = HUES + 2  # what a colour or a change of colour is nearest to: a hue, lighter or darker
+SPECK = 3  # cells
 LOOKS = (SHADES,) * 3  # from one shade, by another, to a third
 
 
@@ -122,12 +123,18 @@ class Tracker:
             track.shades *= self.settings.look_memory
             np.add.at(track.shades.ravel(), looks[cells], 1)
             np.add.at(track.all_shades.ravel(), looks[cells], 1)
-            around = _grown(cells, self.settings.touching_cells)
-            for other in (o for o in found if o is not track and (around & found[o]).any()):
-                track.touching.setdefault(other, set()).add(tick)
+        self._note_touching(found, tick)
         self._live |= found
         if any(len(track.over) >= self.settings.lasting_ticks for track in found):
             self._last_seen = tick
+
+    def _note_touching(self, found: dict[Track, Array], tick: int) -> None:
+        tracks, cells = list(found), np.array([*found.values()])
+        numbers = np.where(cells.any(axis=0), cells.argmax(axis=0), -1)
+        for track, own in found.items():
+            for other in set(numbers[_grown(own, self.settings.touching_cells)].tolist()) - {-1}:
+                if tracks[other] is not track:
+                    track.touching.setdefault(tracks[other], set()).add(tick)
 
     def _follow(self, tick: int, theirs: View, difference: Array) -> Array:
         """Move each track on. Gives maps of how the difference and the baseline have changed."""
@@ -146,13 +153,15 @@ class Tracker:
             earlier[1], np.minimum(difference, 0), np.maximum(difference, 0)
         )
         restless = np.minimum(theirs.error(before[1]), theirs.error(before[1].moved_back(flow)))
-        products = [(difference * own).sum(axis=2) for own in (difference, *earlier)]
-        maps = halved(np.dstack([*products, np.linalg.norm(passing, axis=2)]))
+        products = [
+            cv2.transform(difference * own, np.ones((1, 3))) for own in (difference, *earlier)
+        ]
+        maps = halved(cv2.merge([*products, lengths(passing)]))
         return np.dstack([maps, halved(passing), restless])
 
     def _tightened(self, scores: Array, ours: View, theirs: View) -> Array:
         """Scores are pooled, so they spread beyond a strong change and fall short of a faint one."""
-        sizes = halved(np.linalg.norm(ours.colours - theirs.colours, axis=2))
+        sizes = halved(lengths(ours.colours - theirs.colours))
         near, far = (cv2.dilate(sizes, np.ones((side, side), np.uint8)) for side in (5, 11))
         share = self.settings.edge_share
         least = np.maximum(np.maximum(share * near, share**2 * far), self.settings.unchanged_levels)
@@ -161,27 +170,27 @@ class Tracker:
         sure = np.bincount(patches[changed & (scores > self.settings.suspect)], minlength=count) > 0
         return np.asarray(sure[patches])
 
-    def _assigned(self, changed: Array, shades: Array) -> dict[Track, Array]:
-        """Each patch of one shade goes to the track that was there and looked so, or to a new one."""
-        live, found = list(self._live), dict[Track, Array]()
-        expected = np.array([*self._live.values()], bool).reshape(-1, *changed.shape)
-        near = np.array(
-            [_grown(own, self.settings.travel_cells) for own in expected], bool
-        ).reshape(expected.shape)
-        usual = np.array([own.shades / own.shades.sum() for own in live]).reshape(-1, *LOOKS)
-        for shade in np.unique(shades[changed]):
-            before, change, after = np.unravel_index(shade, LOOKS)
-            same = usual[:, before, change, after]
-            planes = usual[:, before], usual[:, :, change], usual[..., after]
-            related = np.max([own.sum(axis=(1, 2)) for own in planes], axis=0)
-            count, patches = cv2.connectedComponents((changed & (shades == shade)).astype(np.uint8))
-            for cells in (patches == number for number in range(1, count)):
-                on, beside = (own[:, cells].mean(axis=1) for own in (expected, near))
-                fits = (on + beside) * same + on * (on > 0.5) * related / 2
-                best = fits.size and fits.max() > self.settings.least_fit
-                track = live[int(fits.argmax())] if best else Track(changed.shape[::-1])
-                found[track] = found.get(track, cells) | cells
-        return {own: cells for track in found for own, cells in self._parted(track, found[track])}
+    def _assigned(self, changed: Array, looks: Array) -> dict[Track, Array]:
+        """Each patch of one look goes to the track that was there and looked so, or a new one."""
+        patches, sizes, own_looks = _patches(changed, looks)
+        before, change, after = np.unravel_index(own_looks, LOOKS)
+        fits = [np.full(len(sizes), self.settings.least_fit)]
+        for track, expected in self._live.items():
+            on, beside = (
+                np.bincount(patches[cells], minlength=len(sizes)) / sizes
+                for cells in (expected, _grown(expected, self.settings.travel_cells))
+            )
+            usual = track.shades / track.shades.sum()
+            sides = usual.sum((1, 2))[before], usual.sum((0, 2))[change], usual.sum((0, 1))[after]
+            on[0] = beside[0] = 0
+            fits.append(
+                (on + beside) * usual.flat[own_looks] + on * (on > 0.5) * np.max(sides, 0) / 2
+            )
+        best, live = np.argmax(fits, axis=0), list(self._live)
+        found = [(Track(changed.shape[::-1]), patches == n) for n in np.flatnonzero(best == 0)[1:]]
+        for number in set(best[1:].tolist()) - {0}:
+            found += self._parted(live[number - 1], changed & (best[patches] == number))
+        return dict(found)
 
     def _parted(self, track: Track, cells: Array) -> list[tuple[Track, Array]]:
         """What drifts away from a track is a thing of its own."""
@@ -274,6 +283,22 @@ class Tracker:
         return len(ordered) >= 2 * count or any(
             last - first < self.settings.lasting_window for first, last in pairs
         )
+
+
+def _patches(changed: Array, looks: Array) -> tuple[Array, Array, Array]:
+    """Numbers from 1 for the connected cells of one look; and each number's size and look."""
+    patches, own_looks = np.zeros(changed.shape, np.uint16), [0]
+    for look in np.unique(looks[changed]):
+        count, own = cv2.connectedComponents((changed & (looks == look)).astype(np.uint8))
+        patches[own > 0] = own[own > 0] + len(own_looks) - 1
+        own_looks += [look] * (count - 1)
+    # Where two colours blend there are specks of every look, and they go with a neighbour.
+    specks = changed & (np.bincount(patches.ravel()) < SPECK)[patches]
+    beside = cv2.dilate(patches * ~specks, np.ones((3, 3), np.uint8))
+    kept, patches = np.unique(
+        np.append(0, np.where(specks & (beside > 0), beside, patches)), return_inverse=True
+    )
+    return patches[1:].reshape(changed.shape), np.bincount(patches), np.array(own_looks)[kept]
 
 
 def _shades(colours: Array, grey: bool) -> Array:
