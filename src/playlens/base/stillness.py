@@ -28,6 +28,10 @@ def largest_difference(one: Array, other: Array) -> Array:
     return np.asarray(cv2.max(cv2.max(red, green), blue))
 
 
+def _median(levels: Array) -> int:
+    return int(np.partition(levels, levels.size // 2, axis=None)[levels.size // 2])
+
+
 class Still:
     """A stretch in which the picture stays as its first frame was, so that a slow drift ends it.
 
@@ -46,10 +50,9 @@ class Still:
         if not self._overlay:
             return are_same(cells, self.cells)
         difference = largest_difference(cells, self.cells)
-        grain = min(
-            int(np.partition(difference, difference.size // 2, None)[difference.size // 2]),
-            MOST_GRAIN,
-        )
+        if _median(difference) >= MOST_GRAIN:  # coarse grain takes larger cells to average out
+            difference = largest_difference(*(cv2.blur(own, (3, 3)) for own in (cells, self.cells)))
+        grain = min(_median(difference), MOST_GRAIN)
         changed = difference > SAME_LEVELS + GRAIN_ROOM * grain
         animated = self._animated | changed
         if (count := np.count_nonzero(animated)) > self._overlay * animated.size:

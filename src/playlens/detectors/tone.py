@@ -19,6 +19,7 @@ RESTRAINT = 3.0  # levels that a whole unit of any setting must gain; settles wh
 FITTED = 0.7  # the share of the colours that a tone must fit; the rest may be changed objects
 # From these, a change is reported: levels of brightness, and a share of the colour or else levels.
 VISIBLE_LEVELS, VISIBLE_COLOUR, LEAST_COLOUR_LEVELS = 3.0, 0.1, 1.2
+ROUNDING_LEVELS = 1.5  # that conversions between RGB and video take off every pixel
 
 
 class Tone(NamedTuple):
@@ -155,6 +156,7 @@ def change_by(
         before = misreading.exactly(scenery).reshape(-1, 3)
         colour = max(VISIBLE_COLOUR * _rms(_chroma(before)), LEAST_COLOUR_LEVELS)
         off = after - before
+        off -= np.clip((off @ LUMA).mean(), -ROUNDING_LEVELS, ROUNDING_LEVELS)
         return _rms(off @ LUMA) / VISIBLE_LEVELS, _rms(_chroma(off)) / colour
 
     if min(max(score(own)) for own in harmless) <= 1:

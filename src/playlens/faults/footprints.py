@@ -15,7 +15,7 @@ Owner = TypeVar("Owner", bound=Hashable)
 SAME_VIEW = 5  # grey levels between two baselines' pictures of one moment
 STRAY = 2  # cells by which another run's frame may show the same spot elsewhere
 NOISE_LEVELS, NOISE_SHARE = 6, 0.2  # by which two runs of one build change a cell differently
-# A moment shows something else from so many cells, 0.08% of the picture, and such a share of its own.
+# A moment shows something else from 0.08% of the picture, and from these shares of its own cells.
 FEWEST_CELLS, LEAST_SHARE, LEAST_OF_A_LABEL = 3, 0.015, 0.04
 # Levels; a cell that changed by less may be over the threshold in one run and under it in the next.
 FAINTEST = {"picture": 0, "label": 70}

@@ -95,7 +95,7 @@ class Moment(Frozen):
 
     Attributes:
         view: That moment's picture, in hexadecimal.
-        grid, box: The picture's columns and rows of cells; the left, top, width and height of these.
+        grid, box: The picture's columns and rows; the cells' left, top, width and height.
         change: Signed bytes of red, green and blue, row by row, in zlib and base64.
     """
 

@@ -10,6 +10,7 @@ from typing import NamedTuple
 import cv2
 import numpy as np
 
+from playlens.base.pictures import UNLIKE, grey_thumbnail, layouts, paired_distances
 from playlens.base.stillness import GRID
 from playlens.base.types import Array, Picture, Region
 from playlens.detectors.baseline.alignment import KEY_STEP, TICK
@@ -89,7 +90,8 @@ class Describer:
                 and measures[own].paint.is_like(measures[track].paint, hows[own])
                 and self._is_back(own, track, camera)
             )
-            things[track] = next(again, len(things))
+            at_once = (things[own] for own in reversed(things) if self._come_together(own, track))
+            things[track] = next(itertools.chain(at_once, again), len(things))
             found.append(self._finding(track, hows[track], measures[track].paint, things[track]))
         return found
 
@@ -150,6 +152,21 @@ class Describer:
             measures[come].paint
         )
 
+    def _come_together(self, one: Track, other: Track) -> bool:
+        """Both come at one stroke in mid-play, and go together or touch."""
+        first = min(other.seen)
+        if abs(first - min(one.seen)) > 1 or first - 2 < min(self._keys, default=0):
+            return False
+        if abs(max(one.seen) - max(other.seen)) > 2 and other not in one.touching:
+            return False
+        shots = [self._shot(tick).plain for tick in (first - 2, first)]
+        before, after = layouts(np.array([grey_thumbnail(own) for own in shots]))[:, None]
+        sizes = [[own.seen[tick][4] for tick in sorted(own.seen)[:5]] for own in (one, other)]
+        sudden = all(own[0] > max(own) / 2 for own in sizes)
+        return sudden and bool(
+            paired_distances(before, after)[0] < UNLIKE
+        )  # a cut brings all at once
+
     def _is_back(self, earlier: Track, track: Track, camera: Mapping[int, Array]) -> bool:
         """It comes into sight where the camera's turns would have left the earlier one."""
         left, back = max(earlier.seen), min(track.seen)
@@ -174,9 +191,10 @@ class Describer:
         boxes = {
             tick: Region(*(track.seen[tick][:4] / (track.grid * 2)).tolist()) for tick in ticks
         }
+        start, end = self._time(ticks[0]), self._time(ticks[-1] + 1)
         footprint = self.footprint(how, track.cells, paint, thing)
         return Finding(
-            self._time(ticks[0]), self._time(ticks[-1] + 1), self._time(peak), track.score, "changed",
+            start, end, self._time(peak), track.score, "changed",
             _words(how, paint, boxes[peak]), boxes[peak],
             track=[(self._time(tick), *box) for tick, box in boxes.items()], footprint=footprint,
         )  # fmt: skip
@@ -229,7 +247,8 @@ class Describer:
                 footprint = filling(region, label.inked[0])
             end = label.end + KEY_STEP
             found.append(Finding(
-                label.start, end, label.peak, label.score, "changed", f"{words} {_where(region)}", region,
+                label.start, end, label.peak, label.score, "changed",
+                f"{words} {_where(region)}", region,
                 track=[(time, *region) for time in (label.start, label.peak, label.end)],
                 footprint=footprint,
             ))  # fmt: skip
@@ -282,10 +301,12 @@ def reconciled(
             left = [own for own in left if own.region and own.region.overlap(usual) < 0.5]
             thing = replace(thing, footprint=filling(usual, how == "new"))
         found.append(thing)
-    return found + [
-        own for own in left
-        if not (rests(own) and any(meets(t, own, False) * TICK > (own.end - own.start) / 2 for t in found))
-    ]  # fmt: skip
+
+    def is_scenery(label: Finding) -> bool:
+        half = (label.end - label.start) / 2 / TICK
+        return rests(label) and any(meets(thing, label, False) > half for thing in found)
+
+    return found + [own for own in left if not is_scenery(own)]
 
 
 def _pixels_of(cells: Array, colours: Array) -> Array:
@@ -329,6 +350,7 @@ def _words(how: How, paint: Paint, region: Region) -> str:
     before, after = (HUE_NAMES[int(own.argmax())] for own in paint.tints())
     if region.area > 0.6 and how != "light":
         return f"most of the picture has changed, and is now mainly {after}"
+    lit = "brighter" if paint.brighter > 1 else "darker"
     a_surface = f"a{'n' * (before == 'orange')} {before} surface"
     now = f"is now {after}" if after != before else "has another colour"
     return {
@@ -338,7 +360,7 @@ def _words(how: How, paint: Paint, region: Region) -> str:
         "colour": f"{a_surface} {now}",
         "texture": f"{a_surface} has another texture" + f", and {now}" * (after != before),
         "untextured": f"{a_surface} has lost its texture" + f", and {now}" * (after != before),
-        "light": f"an area is {abs(paint.brighter - 1):.0%} {'brighter' if paint.brighter > 1 else 'darker'}",
+        "light": f"an area is {abs(paint.brighter - 1):.0%} {lit}",
     }[how] + f" {_where(region)}"
 
 

@@ -189,7 +189,7 @@ class Baseline(Detector):
             for number in done.strays()
         ]
         warnings += [
-            f"{own.reason}, which was taken for a build number; give baselines with two numbers to be sure"
+            f"{own.reason}, and was taken for a build number; baselines of two builds can tell"
             for own in done.stamps
         ]
         return Verdict(

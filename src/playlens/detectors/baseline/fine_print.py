@@ -154,7 +154,8 @@ class FinePrint:
                 continue
             inked = [float(own[box].sum()) for own in ink]
             label = Label(
-                *span, sum(span) / 2, _whole_label(cells, ink[0] | ink[1]), float(abs(gap[cells]).max()) / limit,
+                *span, sum(span) / 2, _whole_label(cells, ink[0] | ink[1]),
+                float(abs(gap[cells]).max()) / limit,
                 (ours.low, theirs.low), (gap * cells).astype(np.int16),
                 (inked[0] > inked[1] / 4, inked[1] > inked[0] / 4),
             )  # fmt: skip

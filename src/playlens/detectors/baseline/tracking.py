@@ -53,7 +53,7 @@ class Track:
         return float(sum(own[5] for own in self.seen.values()))
 
     def kinship(self, other: "Track") -> float:
-        """The share of its cells that were, or have become, of a shade that is common in the other."""
+        """The share of its cells that have, before or after, a shade common in the other."""
         shares = [own.all_shades / own.all_shades.sum() for own in (self, other)]
         sides = ([own.sum(axis=axes) for own in shares] for axes in ((1, 2), (0, 1)))
         return max(float(ours[theirs > 0.15].sum()) for ours, theirs in sides)
@@ -63,10 +63,9 @@ class Track:
 
     def absorb(self, other: "Track") -> None:
         for tick, theirs in other.seen.items():
-            own = self.seen.get(tick)
-            self.seen[tick] = theirs if own is None else np.concatenate(
-                [np.minimum(own[:2], theirs[:2]), np.maximum(own[2:4], theirs[2:4]), own[4:] + theirs[4:]]
-            )  # fmt: skip
+            own = self.seen.get(tick, theirs * (1, 1, 1, 1, 0, 0))
+            corners = np.minimum(own[:2], theirs[:2]), np.maximum(own[2:4], theirs[2:4])
+            self.seen[tick] = np.concatenate([*corners, own[4:] + theirs[4:]])
         for tick, cells in other.cells.items():
             self.cells[tick] = np.union1d(self.cells.get(tick, cells), cells)
         for neighbour, ticks in other.touching.items():
@@ -160,7 +159,7 @@ class Tracker:
         return np.dstack([maps, halved(passing), restless])
 
     def _tightened(self, scores: Array, ours: View, theirs: View) -> Array:
-        """Scores are pooled, so they spread beyond a strong change and fall short of a faint one."""
+        """Scores are pooled, so they spread beyond a strong change and miss a faint rim."""
         sizes = halved(lengths(ours.colours - theirs.colours))
         near, far = (cv2.dilate(sizes, np.ones((side, side), np.uint8)) for side in (5, 11))
         share = self.settings.edge_share
@@ -295,10 +294,10 @@ def _patches(changed: Array, looks: Array) -> tuple[Array, Array, Array]:
     # Where two colours blend there are specks of every look, and they go with a neighbour.
     specks = changed & (np.bincount(patches.ravel()) < SPECK)[patches]
     beside = cv2.dilate(patches * ~specks, np.ones((3, 3), np.uint8))
-    kept, patches = np.unique(
+    kept, numbers = np.unique(
         np.append(0, np.where(specks & (beside > 0), beside, patches)), return_inverse=True
     )
-    return patches[1:].reshape(changed.shape), np.bincount(patches), np.array(own_looks)[kept]
+    return numbers[1:].reshape(changed.shape), np.bincount(numbers), np.array(own_looks)[kept]
 
 
 def _shades(colours: Array, grey: bool) -> Array:
