@@ -27,6 +27,7 @@ HUE_NAMES = (
     "magenta", "pink", "black", "grey", "white",
 )  # fmt: skip
 SAME_SHADOW = 0.35  # the share by which two shadows of one light differ
+RECALLED = 50  # earlier things that a new one may be more of
 MOST_MOMENTS, DESCRIBED = 32, 6  # of a footprint, and those that the words come from
 
 
@@ -75,7 +76,7 @@ class Describer:
                 for g in lights
             ):
                 hows[track] = "light"
-        for gone, come in itertools.permutations(tracks, 2):
+        for gone, come in itertools.product([t for t in tracks if hows[t] == "missing"], tracks):
             could = hows.get(gone) == "missing" and hows.get(come) in ("new", "texture")
             if could and self._has_moved(gone, come, measures):
                 gone.absorb(come)
@@ -83,14 +84,15 @@ class Describer:
                 del hows[come]
         found, things = [], dict[Track, int]()
         for track in sorted(hows, key=lambda own: min(own.seen)):
+            latest = list(itertools.islice(reversed(things), RECALLED))
             again = (
                 things[own]
-                for own in reversed(things)
+                for own in latest
                 if (hows[own] == "light") == (hows[track] == "light")
                 and measures[own].paint.is_like(measures[track].paint, hows[own])
                 and self._is_back(own, track, camera)
             )
-            at_once = (things[own] for own in reversed(things) if self._come_together(own, track))
+            at_once = (things[own] for own in latest if self._come_together(own, track))
             things[track] = next(itertools.chain(at_once, again), len(things))
             found.append(self._finding(track, hows[track], measures[track].paint, things[track]))
         return found
@@ -232,7 +234,7 @@ class Describer:
         found = []
         for label in (own for own in labels if own not in moved.values()):
             region, gaps = label.region, label.gaps
-            before, after = (_read(own, region) for own in label.pictures[::-1])
+            before, after = map(_read, label.pictures[::-1])
             named = f'the label "{before or after}"' if before or after else "a label or icon"
             words = f"{named} {'is missing' if label.inked[1] else 'is new'}"
             if label in moved:
@@ -241,7 +243,9 @@ class Describer:
             elif all(label.inked):
                 quoted = before and after and before != after
                 words = f'{named} now reads "{after}"' if quoted else f"{named} has changed"
-            levels = cv2.resize(gaps.astype(np.float32), LABEL_GRID, interpolation=cv2.INTER_AREA)
+            levels = cv2.resize(
+                gaps.toarray().astype(np.float32), LABEL_GRID, interpolation=cv2.INTER_AREA
+            )
             footprint = _on_the_screen("label", levels)
             if label not in moved and not all(label.inked):
                 footprint = filling(region, label.inked[0])
@@ -327,18 +331,13 @@ def _edges(colours: Array) -> Array:
 
 
 def _same_ink(gone: Label, come: Label) -> bool:
-    height, width = gone.gaps.shape
-    was = gone.pictures[1][gone.region.pixels(width, height)]
-    now = come.pictures[0][come.region.pixels(width, height, margin=height // 60)]
+    was, now = gone.pictures[1][4:-4, 4:-4], come.pictures[0]
     fits = now.shape[0] >= was.shape[0] and now.shape[1] >= was.shape[1]
-    return bool(fits and cv2.matchTemplate(now, was, cv2.TM_CCOEFF_NORMED).max() > 0.7)
+    return bool(fits and was.size and cv2.matchTemplate(now, was, cv2.TM_CCOEFF_NORMED).max() > 0.7)
 
 
-def _read(grey: Array, region: Region) -> str:
-    if not (reader := _reader()):
-        return ""
-    crop = grey[region.pixels(grey.shape[1], grey.shape[0], margin=3)]
-    return reader.read_line(cv2.cvtColor(crop, cv2.COLOR_GRAY2RGB))
+def _read(grey: Array) -> str:
+    return reader.read_line(cv2.cvtColor(grey, cv2.COLOR_GRAY2RGB)) if (reader := _reader()) else ""
 
 
 @cache

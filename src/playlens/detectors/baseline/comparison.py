@@ -215,12 +215,8 @@ class ReplayComparison:
         if not maps:
             return False
         rows, columns = maps[0].shape
-        return bool(
-            np.max(maps, axis=0)[
-                region.pixels(columns, rows, 3 * self.settings.variation_cells)
-            ].max()
-            > 1
-        )
+        around = region.pixels(columns, rows, 3 * self.settings.variation_cells)
+        return bool(np.max(maps, axis=0)[around].max() > 1)
 
     def _shot(self, tick: int) -> Shot:
         """Against the first baseline wherever that will do, as every run is."""
@@ -250,22 +246,21 @@ class ReplayComparison:
         fine_print = FinePrint(self.recording, self.pairs, self.settings)
         labels, ignored = fine_print.compare()
         stamps = [own for own in labels if fine_print.is_stamp(own)]
-        labels, self.stamps = (
-            [own for own in labels if own not in stamps],
-            self._describer.labels(stamps),
-        )
+        labels = [own for own in labels if own not in stamps]
+        self.stamps = self._describer.labels(stamps)
         differs, self._unchanged = np.zeros(len(self.times), bool), dict[int, Array]()
+        lost = 0
         for tick, time in enumerate(self.times):
             if (scores := self.scores(tick)) is None:
                 continue
             scores = _without(scores, ignored + stamps, time)
             differs[tick], self.matched[tick] = scores.max() > 1, scores.max() <= 1
             if tick in keys and self.pairs[0].correction.tone:
-                clear = (
-                    cv2.dilate(_without(scores, labels, time, 9), np.ones((5, 5), np.uint8)) <= 1
-                )
-                self._unchanged[tick] = np.flatnonzero(clear).astype(np.uint16)
-            if tracker.wants(tick, scores):
+                near = cv2.dilate(_without(scores, labels, time, 9), np.ones((5, 5), np.uint8))
+                self._unchanged[tick] = np.flatnonzero(near <= 1).astype(np.uint16)
+            lost = 0 if any(pair.alignment.in_step[tick] for pair in self.pairs) else lost + 1
+            # Once the play has parted, everything differs and nothing is a thing.
+            if tracker.wants(tick, scores) and lost * TICK < SHORTEST + RUN_UP:
                 shot = self._shot(tick)
                 tracker.push(tick, scores, View(shot.ours), View(shot.theirs), tick in keys)
         tracks, suspects = tracker.finish()

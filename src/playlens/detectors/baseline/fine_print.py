@@ -5,11 +5,12 @@ around that time. So the two need no frame in common, and what moves behind a la
 """
 
 from collections.abc import Iterator, Sequence
-from dataclasses import dataclass, field
-from functools import lru_cache
+from dataclasses import dataclass
+from functools import lru_cache, reduce
 
 import cv2
 import numpy as np
+from scipy.sparse import csr_array
 
 from playlens.base.types import Array, Region, merged_runs
 from playlens.detectors.baseline.pair import Pair
@@ -21,7 +22,7 @@ WINDOW = 4  # close-ups, over which a pixel must hold still
 
 @dataclass(eq=False)
 class Label:
-    """One that differs. Pictures are grey, of the whole screen, at its plainest.
+    """One that differs. `pictures` are the recording's and the baseline's, at its plainest.
 
     Attributes:
         gaps: For each pixel of the screen, the most levels by which it was brighter, or darker.
@@ -34,7 +35,7 @@ class Label:
     region: Region
     score: float
     pictures: tuple[Array, Array]
-    gaps: Array = field(repr=False)
+    gaps: csr_array
     inked: tuple[bool, bool]
 
 
@@ -46,6 +47,7 @@ class _Window:
     high: Array
     wide_low: Array
     wide_high: Array
+    first: Array  # one whole picture, to read
     spread: Array  # during the window
 
 
@@ -99,26 +101,28 @@ class FinePrint:
 
     def _window(self, store: FrameStore, start: float, end: float, pair: Pair | None) -> _Window:
         times, extremes = store.close_up_times, []
-        for slack in (0.55 * CLOSE_UP_STEP, 1.3 * CLOSE_UP_STEP):
+        for slack in (1.3 * CLOSE_UP_STEP, 0.55 * CLOSE_UP_STEP):
             first = min(int(np.searchsorted(times, start - slack)), len(times) - 1)
             numbers = range(first, max(first + 1, int(np.searchsorted(times, end + slack))))
             pictures = [self._read(store, n) for n in numbers[:: 1 + len(numbers) // (2 * WINDOW)]]
-            extremes += [np.min(pictures, axis=0), np.max(pictures, axis=0)]
-        if pair and (tone := pair.correction.tone):
+            extremes.append((reduce(cv2.min, pictures), reduce(cv2.max, pictures)))
+        (wide_low, wide_high), (low, high) = extremes
+        spread = cv2.subtract(high, low)
+        if pair and (tone := pair.correction.tone):  # a HUD may or may not take the world's tone
             ramp = np.arange(256, dtype=np.uint8)[None, :, None].repeat(3, axis=2)
             curve = cv2.cvtColor(tone.apply(ramp), cv2.COLOR_RGB2GRAY)
-            # A HUD may or may not take the tone of the world.
-            lows, highs = (extremes[side::2] for side in (0, 1))
-            widened = (
-                [np.minimum(own, cv2.LUT(own, curve)) for own in lows],
-                [np.maximum(own, cv2.LUT(own, curve)) for own in highs],
-            )
-            steady = cv2.subtract(highs[0], lows[0])
-            return _Window(widened[0][0], widened[1][0], widened[0][1], widened[1][1], steady)
-        return _Window(*extremes, spread=cv2.subtract(extremes[1], extremes[0]))  # type: ignore[misc]
+            low, wide_low = (cv2.min(own, cv2.LUT(own, curve)) for own in (low, wide_low))
+            high, wide_high = (cv2.max(own, cv2.LUT(own, curve)) for own in (high, wide_high))
+        return _Window(low, high, wide_low, wide_high, pictures[0], spread)
 
     def _labels(self, ours: _Window, theirs: _Window, span: tuple[float, float]) -> list[Label]:
         settings = self._settings
+        apart = (
+            cv2.max(cv2.subtract(one.low, other.wide_high), cv2.subtract(other.wide_low, one.high))
+            for one, other in ((ours, theirs), (theirs, ours))
+        )
+        if not any(own.max() > settings.print_levels for own in apart):  # as nearly always
+            return []
         steady = [own.spread < settings.steady_levels for own in (ours, theirs)]
         ink = [
             held & _sharp(own, settings.ink_levels)
@@ -156,10 +160,13 @@ class FinePrint:
             label = Label(
                 *span, sum(span) / 2, _whole_label(cells, ink[0] | ink[1]),
                 float(abs(gap[cells]).max()) / limit,
-                (ours.low, theirs.low), (gap * cells).astype(np.int16),
+                (ours.low, theirs.low), csr_array((gap * cells).astype(np.int16)),
                 (inked[0] > inked[1] / 4, inked[1] > inked[0] / 4),
             )  # fmt: skip
             self._extend(labels, [label])
+        for label in labels:
+            box = label.region.pixels(width, height, margin=3)
+            label.pictures = ours.first[box].copy(), theirs.first[box].copy()
         return labels
 
     def _extend(self, labels: list[Label], found: Sequence[Label]) -> None:
@@ -170,7 +177,8 @@ class FinePrint:
             if own is None:
                 labels.append(new)
                 continue
-            own.end, own.gaps = new.end, np.where(abs(new.gaps) > abs(own.gaps), new.gaps, own.gaps)
+            larger = abs(new.gaps) > abs(own.gaps)
+            own.end, own.gaps = new.end, own.gaps + (new.gaps - own.gaps).multiply(larger)
             if new.peak == own.peak:
                 own.region = own.region.around_both(new.region)
             elif new.score > 1.5 * own.score:
@@ -189,7 +197,7 @@ class FinePrint:
         at_edge = min(top, 1 - bottom) < settings.stamp_margin
         small = (
             bottom - top < settings.tallest_stamp
-            and (label.gaps != 0).mean() < settings.stamp_share
+            and label.gaps.count_nonzero() / np.prod(self._size) < settings.stamp_share
         )
         if not (whole and at_edge and small and all(label.inked)):
             return False

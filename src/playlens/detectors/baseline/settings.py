@@ -75,6 +75,7 @@ class ReplaySettings:
     together: float = 0.75  # the share of its time that a part spends touching its whole
     kinship: float = 0.3  # the share of it that has a shade of that whole, before or after...
     fringe_cells: int = 6  # ...unless it is as small as a fringe, where two colours blend
+    fringe_width: float = 1.5  # cells; or as thin
     out_of_sight_ticks: int = 100  # over which the camera's turns still say where it is...
     drift: float = 0.3  # ...give or take this share of the way
 

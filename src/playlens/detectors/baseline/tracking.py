@@ -31,7 +31,7 @@ class Track:
         seen: By tick: its box in cells (left, top, right, bottom), its count of cells and their
             summed scores.
         cells: By tick, at key moments and at its first ones.
-        shades, all_shades: How often its cells had each of the LOOKS: lately, and ever.
+        shades: How many of its cells had each shade: before, and after.
         touching: For each other track, the ticks at which it did.
         evidence: Sums that tell it from a flicker which both recordings have.
         over: The ticks at which it is over the threshold, and not just suspect.
@@ -40,8 +40,7 @@ class Track:
     grid: tuple[int, int]
     seen: dict[int, Array] = field(default_factory=dict)
     cells: dict[int, Array] = field(default_factory=dict)
-    shades: Array = field(default_factory=lambda: np.zeros(LOOKS))
-    all_shades: Array = field(default_factory=lambda: np.zeros(LOOKS))
+    shades: Array = field(default_factory=lambda: np.zeros((2, SHADES)))
     touching: dict["Track", set[int]] = field(default_factory=dict)
     evidence: Array = field(default_factory=lambda: np.zeros(8))
     over: set[int] = field(default_factory=set)
@@ -54,9 +53,8 @@ class Track:
 
     def kinship(self, other: "Track") -> float:
         """The share of its cells that have, before or after, a shade common in the other."""
-        shares = [own.all_shades / own.all_shades.sum() for own in (self, other)]
-        sides = ([own.sum(axis=axes) for own in shares] for axes in ((1, 2), (0, 1)))
-        return max(float(ours[theirs > 0.15].sum()) for ours, theirs in sides)
+        ours, theirs = (own.shades / own.shades[0].sum() for own in (self, other))
+        return float((ours * (theirs > 0.15)).sum(axis=1).max())
 
     def box(self, tick: int) -> Region:
         return Region(*self.seen[tick][:4].tolist())
@@ -74,7 +72,7 @@ class Track:
                 shared = self.touching.get(neighbour, set()) | ticks
                 self.touching[neighbour] = neighbour.touching[self] = shared
         self.over |= other.over
-        self.all_shades += other.all_shades
+        self.shades += other.shades
         self.score, self.glaring = max(self.score, other.score), max(self.glaring, other.glaring)
 
 
@@ -84,7 +82,8 @@ class Tracker:
     def __init__(self, settings: ReplaySettings) -> None:
         self.settings = settings
         self.camera: dict[int, Array] = {}
-        self._tracks: list[Track] = []
+        self._tracks: list[Track] = []  # those that have ended
+        self._looks: dict[Track, Array] = {}  # how often its cells had each of the LOOKS, lately
         self._live: dict[Track, Array] = {}  # and where each is expected
         self._before: tuple[int, View, Array] | None = None  # a tick, its baseline, its difference
         self._last_seen = -(10**9)
@@ -99,15 +98,7 @@ class Tracker:
     def push(self, tick: int, scores: Array, ours: View, theirs: View, is_key: bool) -> None:
         difference = ours.colours - theirs.colours
         evidence = self._follow(tick, theirs, difference)
-        self._live = (
-            {
-                track: cells
-                for track, cells in self._live.items()
-                if tick - next(reversed(track.seen)) <= self.settings.blink_ticks + 1
-            }
-            if self._live
-            else {}
-        )
+        self._end(tick - self.settings.blink_ticks - 1)
         changed = self._tightened(scores, ours, theirs)
         if not changed.any():
             return
@@ -119,13 +110,26 @@ class Tracker:
         found = self._assigned(changed, looks)
         for track, cells in found.items():
             self._record(track, tick, cells, scores, evidence, is_key)
-            track.shades *= self.settings.look_memory
-            np.add.at(track.shades.ravel(), looks[cells], 1)
-            np.add.at(track.all_shades.ravel(), looks[cells], 1)
+            lately = self.settings.look_memory * self._looks.get(track, 0)
+            self._looks[track] = lately + (
+                now := np.bincount(looks[cells], minlength=SHADES**3).reshape(LOOKS)
+            )
+            track.shades += now.sum(axis=(1, 2)), now.sum(axis=(0, 1))
         self._note_touching(found, tick)
         self._live |= found
         if any(len(track.over) >= self.settings.lasting_ticks for track in found):
             self._last_seen = tick
+
+    def _end(self, before: float) -> None:
+        """The tracks that were last seen before a tick. Rain makes too many to keep them all."""
+        for track in [own for own in self._live if next(reversed(own.seen)) < before]:
+            del self._live[track], self._looks[track]
+            speck = len(track.seen) == 1 and track.shades[0].sum() < SPECK
+            if not (speck or self._flickers(track)):
+                self._tracks.append(track)
+                continue
+            for neighbour in track.touching:
+                del neighbour.touching[track]
 
     def _note_touching(self, found: dict[Track, Array], tick: int) -> None:
         tracks, cells = list(found), np.array([*found.values()])
@@ -139,7 +143,8 @@ class Tracker:
         """Move each track on. Gives maps of how the difference and the baseline have changed."""
         before, self._before = self._before, (tick, theirs, difference)
         if not before or tick - before[0] > self.settings.blink_ticks:
-            self._live, self.camera[tick] = {}, np.zeros(2)
+            self._end(np.inf)
+            self.camera[tick] = np.zeros(2)
             before = tick, theirs, 0 * difference
         flow = theirs.flow_to(before[1])
         shifts = halved(flow) / 2
@@ -179,7 +184,7 @@ class Tracker:
                 np.bincount(patches[cells], minlength=len(sizes)) / sizes
                 for cells in (expected, _grown(expected, self.settings.travel_cells))
             )
-            usual = track.shades / track.shades.sum()
+            usual = self._looks[track] / self._looks[track].sum()
             sides = usual.sum((1, 2))[before], usual.sum((0, 2))[change], usual.sum((0, 1))[after]
             on[0] = beside[0] = 0
             fits.append(
@@ -206,9 +211,7 @@ class Tracker:
         self, track: Track, tick: int, cells: Array, scores: Array, evidence: Array, is_key: bool
     ) -> None:
         settings, inside = self.settings, scores[cells]
-        if not track.seen:
-            self._tracks.append(track)
-        else:  # its first tick has nothing to persist from
+        if track.seen:  # its first tick has nothing to persist from
             around = _grown(cells, settings.flicker_cells)
             track.evidence[:3] += evidence[cells, :3].sum(axis=0)
             track.evidence[3:] += evidence[around, 3:].sum(axis=0)
@@ -231,12 +234,13 @@ class Tracker:
     def finish(self) -> tuple[list[Track], list[Track]]:
         """With their parts joined: those that last, and those that last as suspects."""
         settings = self.settings
-        tracks = sorted(
-            (own for own in self._tracks if not self._flickers(own)), key=lambda t: t.weight
-        )
+        self._end(np.inf)
+        tracks = sorted(self._tracks, key=lambda own: own.weight)
         kept = dict.fromkeys(tracks)
         for track in tracks:  # the slightest first, so that it joins the thing that it is part of
-            fringe = track.all_shades.sum() < settings.fringe_cells * len(track.seen)
+            boxes = np.array([*track.seen.values()])
+            length = (boxes[:, 2:4] - boxes[:, :2]).max(axis=1).mean()
+            fringe = boxes[:, 4].mean() < max(settings.fringe_cells, settings.fringe_width * length)
             together = Counter({
                 other: len(ticks)
                 for other, ticks in track.touching.items()
