@@ -1,4 +1,4 @@
-"""Whether a picture stands still. Checks, replays, sampling and triage all ask here."""
+"""Whether a picture stands still. Checks, replays and sampling all ask here."""
 
 import cv2
 import numpy as np

@@ -156,7 +156,8 @@ def change_by(
         before = misreading.exactly(scenery).reshape(-1, 3)
         colour = max(VISIBLE_COLOUR * _rms(_chroma(before)), LEAST_COLOUR_LEVELS)
         off = after - before
-        off -= np.clip((off @ LUMA).mean(), -ROUNDING_LEVELS, ROUNDING_LEVELS)
+        if misreading.gain == 1:  # with this much room, a misread range would excuse a gamma
+            off -= np.clip((off @ LUMA).mean(), -ROUNDING_LEVELS, ROUNDING_LEVELS)
         return _rms(off @ LUMA) / VISIBLE_LEVELS, _rms(_chroma(off)) / colour
 
     if min(max(score(own)) for own in harmless) <= 1:

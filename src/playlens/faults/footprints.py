@@ -19,6 +19,7 @@ NOISE_LEVELS, NOISE_SHARE = 6, 0.2  # by which two runs of one build change a ce
 FEWEST_CELLS, LEAST_SHARE, LEAST_OF_A_LABEL = 3, 0.015, 0.04
 # Levels; a cell that changed by less may be over the threshold in one run and under it in the next.
 FAINTEST = {"picture": 0, "label": 70}
+LEAST_BETWEEN_FRAMES = 0.15  # where two runs have no frame in common
 MOSTLY = 0.5
 SAME_AMOUNT = 1.25  # times the score of a change of the whole run
 
@@ -66,7 +67,7 @@ class FootprintIndex(Generic[Owner]):
             near = [list(self._at(footprint, moment)) for moment in footprint.moments]
             # A long finding keeps only some of its moments, and says nothing of those between.
             step = max((own.step for found in near for _, own, _ in found), default=footprint.step)
-            unlike = []
+            unlike, loose = [], 0
             for moment, found in zip(footprint.moments, near, strict=True):
                 if moment.position % step:
                     continue
@@ -83,10 +84,12 @@ class FootprintIndex(Generic[Owner]):
                 faintest = FAINTEST.get(footprint.how, 2 * NOISE_LEVELS)
                 left = inside & ~alike & (abs(change).max(axis=2) >= faintest)
                 least = LEAST_OF_A_LABEL if footprint.how == "label" else LEAST_SHARE
+                if not all(own.exact for own in (moment, *(other for _, _, other in found))):
+                    least, loose = max(least, LEAST_BETWEEN_FRAMES), loose + 1
                 unlike.append(left.sum() >= max(FEWEST_CELLS, least * inside.sum()))
                 total, covered = total + int(inside.sum()), covered + int(alike.sum())
             # At the edge of sight, one run may show a thing a moment sooner than another.
-            explained &= bool(unlike) and sum(unlike) <= (len(unlike) > 3)
+            explained &= bool(unlike) and sum(unlike) <= (len(unlike) > 3) + round(loose / 3)
         shares = ({owner: own[side] / total for owner, own in counts.items()} for side in (0, 1))
         return Match(explained and covered > MOSTLY * total, *shares)
 

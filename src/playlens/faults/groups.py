@@ -2,7 +2,7 @@
 
 import hashlib
 from collections import Counter, defaultdict
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from functools import cached_property
 from itertools import chain
@@ -22,10 +22,11 @@ COMPARED = 20  # of a group, its worst, that a finding is compared with; more on
 LEADERS = 50  # the latest groups of a sort that a finding is compared with by its paint
 UNLIKE = 2.0  # one of those, however far, counts no more than this against joining
 SAME_STRETCH = 0.5  # intersection over union; another detector or sensitivity moves the ends
+FAINT_SCORE = 2.5  # thresholds
 STILL_THERE = 0.3  # the share of a fault's place that some finding covers, if it isn't right yet
 
 
-@dataclass(frozen=True)
+@dataclass(frozen=True, eq=False)
 class RunFinding:
     """An anomaly of a run. `folder` is its recording's, in the output folder."""
 
@@ -68,6 +69,9 @@ def triage(
         name = recogniser.fault_of(finding.sighting) if finding.result.complete else None
         (again[name] if name else new).append(finding)
     faults = {fault.id: fault for fault in known}
+    for finding, name in _glimpses(new, again):
+        new.remove(finding)
+        again[name].append(finding)
     taken, groups = set(faults), []
     for indexes in clusters([finding.sighting for finding in new]):
         members = [new[index] for index in indexes]
@@ -78,6 +82,36 @@ def triage(
     absent = [fault for fault in known if fault.id not in again]
     gone = _gone(absent, [own.sighting for own in findings], tonight, seen, whole)
     return Triage(groups, *([f for f in absent if (f.id in gone) == own] for own in (True, False)))
+
+
+def _glimpses(
+    new: Sequence[RunFinding], again: Mapping[str, Sequence[RunFinding]]
+) -> Iterator[tuple[RunFinding, str]]:
+    """Faint or brief sightings of a known fault that the same recording plainly shows.
+
+    Where frames fall at other times in each run, one run catches them and the next doesn't.
+    """
+    plain = defaultdict[str, list[tuple[Footprint, str]]](list)
+    for name, members in again.items():
+        for own in members:
+            if own.sighting.footprint:
+                plain[own.folder].append((own.sighting.footprint, name))
+    for finding in list(new):
+        if (footprint := finding.sighting.footprint) and finding.result.complete:
+            slight = finding.anomaly.score < FAINT_SCORE or len(footprint.moments) <= 2
+            by_chance = slight and not all(own.exact for own in footprint.moments)
+            for other, name in plain[finding.folder] if by_chance else ():
+                if _same_paint(footprint, other):
+                    yield finding, name
+                    break
+
+
+def _same_paint(one: Footprint, other: Footprint) -> bool:
+    """Of two surfaces or two lights. Objects can be alike and still be two."""
+    sorts = {"colour" if own.how in SURFACES else own.how for own in (one, other)}
+    if sorts not in ({"colour"}, {"light"}) or not one.paint or not other.paint:
+        return False
+    return one.paint.is_like(other.paint, one.how)
 
 
 def _gone(
@@ -100,7 +134,7 @@ def _gone(
         for file in result.settings.get("baseline", {}).get("files", [])
         for name in file.values()
     }
-    looks = Likenesses(tonight)
+    looks, painted = Likenesses(tonight), [own for _, own in _footprints(tonight)][:LEADERS]
     whole_runs = {own.kind for own in tonight if own.footprint and own.footprint.how == "run"}
 
     def is_right(sighting: Sighting) -> bool:
@@ -109,7 +143,8 @@ def _gone(
             return whole and len(checked) == len(results) and bool((apart >= 1).all())
         covered = index.match(footprint).there.get(0, 0)
         was_seen = bool(replays & set(footprint.replay)) or (whole and not any(footprint.replay))
-        return was_seen and covered < STILL_THERE and sighting.kind not in whole_runs
+        elsewhere = any(_same_paint(footprint, own) for own in painted)
+        return was_seen and covered < STILL_THERE and not (elsewhere or sighting.kind in whole_runs)
 
     return {fault.id for fault in faults if all(map(is_right, fault.sightings))}
 

@@ -9,7 +9,6 @@ import cv2
 import numpy as np
 
 from playlens.base.pictures import shared_out, tints
-from playlens.base.stillness import OVERLAY, Still, cells_of
 from playlens.base.types import WHOLE_FRAME, Array, Picture, Region
 from playlens.results.footprint import VIEW
 from playlens.results.look import NO_CHANGE, PATCH, PLACE_LEVELS, Look
@@ -19,6 +18,7 @@ SIZE = 160, 90  # pixels; a recording and its small preview agree at this size
 MOMENTS, MOST_MOMENTS = 8, 32  # in a finding; memory and time grow with them
 MOMENT_GAP = 0.5  # seconds; a second fault within a long finding is seldom briefer
 AROUND = (0.3, 0.8, 1.5)  # seconds before and after; the nearer are likelier to show the same place
+STILL_LEVELS = 1.0  # mean difference; stored looks were measured so, and new ones must compare
 COLOUR_LEVELS = 16  # of each primary; coarser than a codec's noise
 FOREIGN = 6  # times more common than before and after; a turn of the camera seldom does this
 DIMMEST, PALEST = 70, 0.2  # of a pure colour: its highest level, and the lowest as a share of it
@@ -60,7 +60,7 @@ def look_of(
     pure = (highest >= DIMMEST) & (lowest <= PALEST * highest)
     strays = np.stack([tints(frame[mask]) for frame, mask in zip(frames, foreign, strict=True)])
     stain = tints(frames[own])
-    steps = [Still(0, cells_of(a), OVERLAY).goes_on(cells_of(b)) for a, b in pairwise(during)]
+    steps = [np.abs(a[..., :3] - b[..., :3]).mean() < STILL_LEVELS for a, b in pairwise(frames)]
     mean = frames.mean(axis=0)
     change = _character(mean[box]) - _character(context.mean(axis=0)[box])
     return Look(

@@ -97,6 +97,7 @@ class Moment(Frozen):
         view: That moment's picture, in hexadecimal.
         grid, box: The picture's columns and rows; the cells' left, top, width and height.
         change: Signed bytes of red, green and blue, row by row, in zlib and base64.
+        exact: The recording had this very frame, and not only one near it.
     """
 
     position: float
@@ -104,9 +105,10 @@ class Moment(Frozen):
     grid: tuple[int, int]
     box: tuple[int, int, int, int]
     change: str
+    exact: bool = True
 
     @staticmethod
-    def of(position: float, view: str, change: Array, mask: Array) -> "Moment":
+    def of(position: float, view: str, change: Array, mask: Array, exact: bool = True) -> "Moment":
         left, top, width, height = cv2.boundingRect(mask.astype(np.uint8))
         steps = np.where(mask[..., None], (change / LEVELS_A_STEP).round().clip(-127, 127), OUTSIDE)
         packed = zlib.compress(
@@ -114,7 +116,7 @@ class Moment(Frozen):
         )
         return Moment(
             position=position, view=view, grid=mask.shape[::-1], box=(left, top, width, height),
-            change=base64.b64encode(packed).decode(),
+            change=base64.b64encode(packed).decode(), exact=exact,
         )  # fmt: skip
 
     @model_validator(mode="after")

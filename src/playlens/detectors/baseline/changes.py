@@ -15,7 +15,7 @@ from playlens.base.stillness import GRID
 from playlens.base.types import Array, Picture, Region
 from playlens.detectors.baseline.alignment import KEY_STEP, TICK
 from playlens.detectors.baseline.fine_print import Label
-from playlens.detectors.baseline.local_error import OPPONENT, halved
+from playlens.detectors.baseline.local_error import OPPONENT, View, halved, moved_back
 from playlens.detectors.baseline.settings import ReplaySettings
 from playlens.detectors.baseline.tracking import Track
 from playlens.detectors.protocol import Finding
@@ -54,15 +54,24 @@ class _Measures:
 
 
 class Describer:
-    """`shot` gives a tick's pictures, and `start` is the time of tick 0."""
+    """Turns tracks and labels into findings.
+
+    Args:
+        shot: A tick's pictures.
+        keys: The key moment that each of some ticks is near.
+        key_frame: A key moment's picture in the first baseline, and whether a tick shows just that.
+        start: The time of tick 0.
+    """
 
     def __init__(
         self,
         shot: Callable[[int], Shot],
         keys: Mapping[int, int],
+        key_frame: Callable[[int, int], tuple[Picture, bool]],
         start: float,
         settings: ReplaySettings,
     ) -> None:
+        self._key_frame = key_frame
         self._shot, self._keys, self._start, self._settings = shot, keys, start, settings
 
     def things(self, tracks: Sequence[Track], camera: Mapping[int, Array]) -> list[Finding]:
@@ -208,19 +217,23 @@ class Describer:
         self, how: How, cells: Mapping[int, Array], paint: Paint | None, thing: int
     ) -> Footprint:
         """Of a long one, every second key moment is left out until few enough remain."""
-        keys, every = {self._keys[tick]: tick for tick in cells if tick in self._keys}, 1
+        keys, every = {key: tick for tick, key in self._keys.items() if tick in cells}, 1
         while sum(key % every == 0 for key in keys) > (MOST_MOMENTS if how != "picture" else 8):
             every *= 2
         moments = []
-        for key, tick in sorted(keys.items()):
-            if key % every == 0:
-                shot = self._shot(tick)
-                ours, theirs = shot[2:] if how == "picture" else shot[:2]
-                change = halved(ours.astype(np.float32) - theirs)
-                mask = np.zeros(change.shape[:2], bool)
-                mask.flat[cells[tick]] = True
-                if mask.any():
-                    moments.append(Moment.of(key * KEY_STEP, view_of(shot.plain), change, mask))
+        for key, tick in sorted(own for own in keys.items() if own[0] % every == 0):
+            shot, (reference, exact) = self._shot(tick), self._key_frame(key, tick)
+            ours, theirs = shot[2:] if how == "picture" else shot[:2]
+            change = halved(ours.astype(np.float32) - theirs)
+            mask = np.zeros(change.shape[:2], np.uint8)
+            mask.flat[cells[tick]] = 1
+            if not exact:  # every run's cells must lie on the same frame
+                flow = halved(View(reference).flow_to(View(shot.plain))) / 2
+                change, mask = (moved_back(own, flow, cv2.INTER_NEAREST) for own in (change, mask))
+            if mask.any():
+                moments.append(
+                    Moment.of(key * KEY_STEP, view_of(reference), change, mask > 0, exact)
+                )
         return Footprint(
             how=how, paint=paint, thing=thing, step=every * KEY_STEP, moments=tuple(moments)
         )
@@ -288,13 +301,13 @@ def reconciled(
     def meets(thing: Finding, label: Finding, inside: bool) -> int:
         """The ticks at which it lies inside the label, or else touches it."""
         assert label.region
-        around = Region(*np.add(label.region, (-0.03, -0.05, 0.03, 0.05)))
+        around = _widened(label.region)
         boxes = (
             Region(*box) for time, *box in thing.track if label.start - 2 <= time <= label.end + 2
         )
         return sum(own.overlap(around) > 0.8 * inside for own in boxes)
 
-    found, left = [], list(labels)
+    found, fixtures, left = [], [], list(labels)
     for thing in things:
         boxes = np.array(thing.track)[:, 1:]
         usual = Region(*np.median(boxes, axis=0).tolist())
@@ -302,15 +315,21 @@ def reconciled(
         if any(meets(thing, own, True) > 0.6 * len(boxes) for own in labels):
             continue
         if fixed and thing.footprint and (how := thing.footprint.how) in ("missing", "new"):
-            left = [own for own in left if own.region and own.region.overlap(usual) < 0.5]
+            left = [own for own in left if own.region and own.region.overlap(_widened(usual)) < 0.5]
             thing = replace(thing, footprint=filling(usual, how == "new"))
         found.append(thing)
+        fixtures += [thing] if fixed else []
 
     def is_scenery(label: Finding) -> bool:
         half = (label.end - label.start) / 2 / TICK
-        return rests(label) and any(meets(thing, label, False) > half for thing in found)
+        over = [own for own in found if rests(label) or own in fixtures]
+        return any(meets(thing, label, False) > half for thing in over)
 
     return found + [own for own in left if not is_scenery(own)]
+
+
+def _widened(region: Region) -> Region:
+    return Region(*np.add(region, (-0.03, -0.05, 0.03, 0.05)))
 
 
 def _pixels_of(cells: Array, colours: Array) -> Array:

@@ -12,7 +12,7 @@ from scipy.ndimage import median_filter
 from playlens.base.pictures import UNLIKE
 from playlens.base.types import Array, Picture, runs
 from playlens.detectors.baseline import timing
-from playlens.detectors.baseline.alignment import TICK
+from playlens.detectors.baseline.alignment import KEY_STEP, TICK
 from playlens.detectors.baseline.changes import Describer, Shot, reconciled
 from playlens.detectors.baseline.close_look import confirmed
 from playlens.detectors.baseline.fine_print import FinePrint, Label
@@ -227,6 +227,12 @@ class ReplayComparison:
         forgiven = pair.correction.forgiving(ours, plain, theirs) if pair.correction.tone else ours
         return Shot(forgiven, theirs, ours, plain)
 
+    def _key_frame(self, key: int, tick: int) -> tuple[Picture, bool]:
+        pair = self.pairs[0]
+        frame = int(pair.baseline.on_screen(key * KEY_STEP))
+        exact = frame == pair.alignment.baseline_frames[tick] and pair.difference(tick, 0).exact
+        return pair.baseline.picture(frame), bool(exact)
+
     def _own_size(self, tick: int) -> tuple[Picture, Picture] | None:
         """None unless a baseline has this very frame, in the same tone."""
         for pair in self.pairs_at(tick)[:1]:
@@ -242,7 +248,7 @@ class ReplayComparison:
     def _changes(self) -> tuple[list[Finding], Array]:
         """The things and labels that differ, and the ticks at which anything does."""
         keys, tracker = self.pairs[0].key_ticks(), Tracker(self.settings)
-        self._describer = Describer(self._shot, keys, self.times[0], self.settings)
+        self._describer = Describer(self._shot, keys, self._key_frame, self.times[0], self.settings)
         fine_print = FinePrint(self.recording, self.pairs, self.settings)
         labels, ignored = fine_print.compare()
         stamps = [own for own in labels if fine_print.is_stamp(own)]

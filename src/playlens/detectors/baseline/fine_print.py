@@ -233,6 +233,8 @@ def _whole_label(cells: Array, ink: Array) -> Region:
     height, width = cells.shape
     rows, columns = Region.around(cells).pixels(width, height)
     letter = max(rows.stop - rows.start, height // 60)
+    if letter > height / 14:  # no line of text
+        return Region.around(cells)
     line = merged_runs(np.asarray((ink | cells)[rows].any(axis=0)), letter)
     met = [run for run in line if run[0] < columns.stop and columns.start < run[1]]
     left = max(met[0][0], columns.start - 16 * letter)

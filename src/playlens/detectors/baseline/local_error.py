@@ -55,9 +55,12 @@ class View:
         return finder.calc(self.grey, other.grey, None)  # type: ignore[call-overload]
 
     def moved_back(self, flow: Array) -> "View":
-        flags = cv2.INTER_LINEAR | cv2.WARP_RELATIVE_MAP
-        moved = cv2.remap(self.picture, flow, None, flags, None, cv2.BORDER_REPLICATE)
-        return View(moved, self.resampled)
+        return View(moved_back(self.picture, flow, cv2.INTER_LINEAR), self.resampled)
+
+
+def moved_back(values: Array, flow: Array, interpolation: int) -> Array:
+    flags = interpolation | cv2.WARP_RELATIVE_MAP
+    return np.asarray(cv2.remap(values, flow, None, flags, None, cv2.BORDER_REPLICATE))
 
 
 def halved(values: Array) -> Array:

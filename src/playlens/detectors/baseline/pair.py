@@ -1,5 +1,6 @@
 """A recording and one baseline, brought into step."""
 
+from collections import defaultdict
 from functools import lru_cache
 from typing import NamedTuple
 
@@ -162,12 +163,13 @@ class Pair:
         return any(tick in self._out_of_phase for tick in range(ticks.start, ticks.stop))
 
     def key_ticks(self) -> dict[int, int]:
-        """The number of each key moment of the baseline, by the tick that is nearest to it."""
+        """For the ticks at and beside each key moment of the baseline: its number, nearest last."""
         shown = self.baseline.times[self.alignment.baseline_frames]
         numbers = np.round(shown / KEY_STEP).astype(int)
-        off = abs(shown - KEY_STEP * numbers)
-        ticks = sorted((tick for tick in self.shared if off[tick] <= TICK), key=lambda t: -off[t])
-        return {tick: number for number, tick in {int(numbers[t]): t for t in ticks}.items()}
+        off, near = abs(shown - KEY_STEP * numbers), defaultdict[int, list[int]](list)
+        for tick in sorted(self.shared, key=lambda tick: off[tick]):
+            near[int(numbers[tick])] += [tick] * int(off[tick] <= 1.6 * TICK)
+        return {tick: number for number, ticks in near.items() for tick in ticks[2::-1]}
 
     def _view(self, frame: int) -> View:
         return View(self.correction.apply(self.baseline.picture(frame)), self.correction.resampled)

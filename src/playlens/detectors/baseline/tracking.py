@@ -13,7 +13,7 @@ import cv2
 import numpy as np
 
 from playlens.base.types import Array, Region
-from playlens.detectors.baseline.local_error import View, halved, lengths
+from playlens.detectors.baseline.local_error import View, halved, lengths, moved_back
 from playlens.detectors.baseline.settings import ReplaySettings
 
 HUES = 6
@@ -150,9 +150,9 @@ class Tracker:
         shifts = halved(flow) / 2
         self.camera[tick] = self.camera[before[0]] - np.median(shifts[::4, ::4], axis=(0, 1))
         for track, cells in self._live.items():  # and where it was, since a HUD stays put
-            moved = _moved_back(cells.astype(np.uint8), shifts, cv2.INTER_NEAREST) > 0
+            moved = moved_back(cells.astype(np.uint8), shifts, cv2.INTER_NEAREST) > 0
             self._live[track] = moved | (cells & (tick - next(reversed(track.seen)) == 1))
-        earlier = before[2], _moved_back(before[2], flow, cv2.INTER_LINEAR)
+        earlier = before[2], moved_back(before[2], flow, cv2.INTER_LINEAR)
         passing = difference - np.clip(
             earlier[1], np.minimum(difference, 0), np.maximum(difference, 0)
         )
@@ -314,8 +314,3 @@ def _shades(colours: Array, grey: bool) -> Array:
 
 def _grown(cells: Array, by: int) -> Array:
     return np.asarray(cv2.dilate(cells.astype(np.uint8), np.ones((2 * by + 1,) * 2, np.uint8)) > 0)
-
-
-def _moved_back(values: Array, flow: Array, interpolation: int) -> Array:
-    flags = interpolation | cv2.WARP_RELATIVE_MAP
-    return np.asarray(cv2.remap(values, flow, None, flags, None, cv2.BORDER_REPLICATE))
