@@ -137,6 +137,20 @@ def _gone(
     looks, painted = Likenesses(tonight), [own for _, own in _footprints(tonight)][:LEADERS]
     whole_runs = {own.kind for own in tonight if own.footprint and own.footprint.how == "run"}
 
+    by_replay = defaultdict[str, list[Sighting]](list)
+    for number, footprint in _footprints(tonight):
+        by_replay[footprint.replay[1]].append(tonight[number])
+
+    def is_disturbed(sighting: Sighting, footprint: Footprint) -> bool:
+        """Where cells can't be compared one by one, any finding at the place may be the fault."""
+        if footprint.how == "panel" and (place := sighting.region):
+            others = chain(*by_replay.values())
+            return any(own.region and own.region.overlap(place) > MOSTLY for own in others)
+        return not all(own.exact for own in footprint.moments) and any(
+            max(own.start, sighting.start) < min(own.end, sighting.end)
+            for own in by_replay[footprint.replay[1]]
+        )
+
     def is_right(sighting: Sighting) -> bool:
         if not (footprint := sighting.footprint):
             _, apart = looks.nearest(sighting, as_a_group)
@@ -144,7 +158,8 @@ def _gone(
         covered = index.match(footprint).there.get(0, 0)
         was_seen = bool(replays & set(footprint.replay)) or (whole and not any(footprint.replay))
         elsewhere = any(_same_paint(footprint, own) for own in painted)
-        return was_seen and covered < STILL_THERE and not (elsewhere or sighting.kind in whole_runs)
+        doubtful = elsewhere or sighting.kind in whole_runs or is_disturbed(sighting, footprint)
+        return was_seen and covered < STILL_THERE and not doubtful
 
     return {fault.id for fault in faults if all(map(is_right, fault.sightings))}
 
