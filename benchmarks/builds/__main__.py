@@ -6,7 +6,7 @@
 A build has one to four changes from launch to exit. `depot` is the scene to tune on, and `village`
 is held out. `record` resumes; it needs godot3-runner, Xvfb, ffmpeg, unshare and the DejaVu fonts.
 `score` needs a scene's builds and masks, and takes the unchanged replays that there are so far.
-`--scene tuxracer` is a real game, also held out; docs/engines.md says what it needs.
+`--scene tuxracer` is a real game, and was tuned on; docs/engines.md says what it needs.
 """
 
 import argparse

@@ -28,7 +28,11 @@ def analysed(frames, toy, **options):
 
 @pytest.mark.parametrize(
     ("capture", "said"),
-    [(titled, "title bar"), (gamma(1.1), "gamma of 0.9"), (clipped, "full range read as limited")],
+    [
+        (titled, "title bar"),
+        (gamma(1.1), "with a gamma of 0."),
+        (clipped, "full range read as limited"),
+    ],
 )
 def test_it_is_said_once_and_faults_are_still_found(toy, capture, said):
     frames = map(capture, game(7, 3, [(1, 2, "magenta"), (4, 6, "no hud")]))

@@ -18,9 +18,9 @@ def cells_of(picture: Picture) -> Array:
     return cv2.resize(doubled, GRID, interpolation=cv2.INTER_AREA)
 
 
-def are_same(one: Array, other: Array) -> bool:
+def are_same(one: Array, other: Array, levels: int = SAME_LEVELS) -> bool:
     """Whether two small pictures differ by no more than an encoder makes them."""
-    return cv2.norm(one, other, cv2.NORM_INF) <= SAME_LEVELS
+    return cv2.norm(one, other, cv2.NORM_INF) <= levels
 
 
 def largest_difference(one: Array, other: Array) -> Array:

@@ -121,7 +121,7 @@ def tones_of(samples: Sequence[Picture], good: Sequence[Picture]) -> tuple[Tone,
     medians = medians.repeat(np.sqrt(counts[counts >= FEWEST_ALIKE]).astype(int), axis=1)
     wanted, *seen = medians.round().astype(np.uint8)[:, None]
     typical = np.median(seen, axis=0).astype(np.uint8)
-    tone = fit_tone(wanted, typical, LEAST_SHIFT / 3, general=False)
+    tone = fit_tone(wanted, typical, LEAST_SHIFT / 4, general=False)
     before, after = (np.array([misfit(t, wanted, own) for own in seen]) for t in (Tone(), tone))
     # A sample of a menu or a loading screen fits neither way, and says nothing.
     mended = (before >= LEAST_SHIFT) & (after <= EXPLAINED * before)

@@ -112,15 +112,16 @@ def fit_tone(given: Picture, wanted: Picture, noise: float, general: bool = True
         errors = np.array([misfit(own, given, wanted, share) for own in tones])
         return tones[int(np.argmax(errors <= errors.min() + noise / 2))]
 
-    misread = simplest([*MISREADINGS], FITTED)
-    if misfit(misread, given, wanted) <= noise:
+    share = FITTED if general else 1  # of few colours, the rarest may be all that tells two apart
+    misread = simplest([*MISREADINGS], share)
+    if (misreading := misfit(misread, given, wanted, share)) <= noise:
         return misread
     tone = simplest([_fitted(names, given, wanted) for names in SIMPLE + GENERAL * general], 1)
     if general:  # a mix of channels fits much else by chance, so it must fit far better
         mixed = _fitted(MIXED, given, wanted)
         errors = [[misfit(own, given, wanted, s) for s in (FITTED, 1)] for own in (mixed, tone)]
         tone = mixed if np.all(errors[0] < FAR_BETTER * (np.array(errors[1]) - noise)) else tone
-    return tone if misfit(tone, given, wanted) < misfit(misread, given, wanted) - noise else misread
+    return tone if misfit(tone, given, wanted, share) < misreading - noise else misread
 
 
 def _fitted(names: tuple[str, ...], given: Picture, wanted: Picture) -> Tone:

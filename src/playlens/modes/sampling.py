@@ -19,6 +19,7 @@ CUT_SURPRISE = 2.5  # ...and by this many times the recent change, which a fast 
 RECENT = 5  # thumbnails: half a second, so that one turn of the camera sets the scale
 CALM_LEVELS = 6, 50  # a scene whose mean and worst change stay under these can wait...
 PATIENCE = 3  # ...for this many intervals, since a small sprite may still have come
+SAME_SCENE_LEVELS = 10  # a thumbnail is coarser than the checks' cells, so it has less noise
 REMEMBERED = 64  # scenes: two minutes' worth, and cheap to compare with each sample
 EARLY = 0.5 / THUMBNAIL_RATE  # seconds, so that a sample that is all but due isn't a step late
 
@@ -75,7 +76,7 @@ class Sampler:
         self._last_sampled = small
         self._sampled, self._cut = time, time if cut else self._cut
         for number, known in self._known:
-            if are_same(small, known):
+            if are_same(small, known, SAME_SCENE_LEVELS):
                 return SampledFrame(time, cut, number)
         self._known.append((self.pictures, small))
         self.pictures += 1

@@ -291,7 +291,7 @@ class ReplayComparison:
         # Things that stray all over the screen leave no lasting track.
         lasting |= median_filter(differs & ~in_step, self.settings.lasting_window)
         astray, parted = (differs & ~in_step)[first:stop], []
-        if astray.mean() > MOSTLY and not any(pair.moves_alike for pair in self.pairs):
+        if astray.mean() > OFTEN and not any(pair.moves_alike for pair in self.pairs):
             self.pairs = []  # nothing but the backdrop is the same
             return []
         for start, end in partings(lasting[first:stop], astray):

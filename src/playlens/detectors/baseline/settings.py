@@ -71,6 +71,7 @@ class ReplaySettings:
     look_memory: float = 0.8  # the share of its look that is kept from tick to tick
     least_fit: float = 0.05  # overlap times likeness, for a patch to be more of it
     all_over: float = 0.85  # a change of so much of the picture is one thing
+    crowd: int = 15  # so are this many things that come together all over it
     touching_cells: int = 2
     together: float = 0.75  # the share of its time that a part spends touching its whole
     kinship: float = 0.3  # the share of it that has a shade of that whole, before or after...

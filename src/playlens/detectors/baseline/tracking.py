@@ -8,6 +8,7 @@ has a colour in common, is one.
 from collections import Counter
 from collections.abc import Iterable
 from dataclasses import dataclass, field
+from functools import reduce
 
 import cv2
 import numpy as np
@@ -250,6 +251,7 @@ class Tracker:
                 if ticks >= settings.together * len(track.seen):
                     other.absorb(track)
                     del kept[track]
+        self._join_all_over(kept)
         ends: dict[Track, int] = {}
         for track in sorted(kept, key=lambda own: min(own.seen)):  # it may change its look at once
             first = min(track.seen)
@@ -265,6 +267,24 @@ class Tracker:
         sure = [t for t in kept if self._lasts(t.over) or t.glaring >= settings.glaring_ticks]
         rest = (own for own in reversed(kept) if own not in sure and self._lasts(own.seen))
         return sure, [own for own in rest if len(own.seen) >= settings.lasting_window]
+
+    def _join_all_over(self, kept: dict[Track, None]) -> None:
+        """Where the whole picture changes at a stroke, each of its colours would be a thing."""
+        for whole in sorted(kept, key=lambda own: -own.weight)[: self.settings.most_suspects]:
+            first, last = min(whole.seen), max(whole.seen)
+            if whole not in kept or first == min(self.camera) == 0:
+                continue
+            parts = [
+                own
+                for own in kept
+                if own is not whole and abs(min(own.seen) - first) <= 1 and max(own.seen) <= last
+            ]
+            boxes = (own.box(tick) for own in (whole, *parts) for tick in own.seen)
+            covered = reduce(Region.around_both, boxes).area / np.prod(whole.grid)
+            if len(parts) >= self.settings.crowd and covered > self.settings.all_over:
+                for own in parts:
+                    whole.absorb(own)
+                    del kept[own]
 
     def _flickers(self, track: Track) -> bool:
         """As unseeded sparks do: never twice the same, as much more as less, in both recordings."""

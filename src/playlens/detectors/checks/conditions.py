@@ -226,7 +226,9 @@ class Magenta(Condition):
         nearly = cv2.inRange(hsv, *np.array(self.settings.nearly_magenta))
         squares = np.logical_or(nearly, hsv[..., 2] < self.settings.magenta[0][2])
         chequered = np.logical_and(cv2.morphologyEx(magenta, cv2.MORPH_CLOSE, small), squares)
-        solid = cv2.morphologyEx(chequered.astype(np.uint8), cv2.MORPH_OPEN, small)
+        # Letters on black close up too, but only here and there.
+        solid = cv2.morphologyEx(chequered.astype(np.uint8), cv2.MORPH_OPEN, np.ones((5, 5)))
+        solid = cv2.max(solid, cv2.morphologyEx(magenta // 255, cv2.MORPH_OPEN, small))
         count, patches = cv2.connectedComponents(solid := cv2.dilate(solid, small))
         around = np.where(solid, 0, cv2.dilate(patches.astype(np.uint16), large)).ravel()
         fading, all_around = (np.bincount(around, own, count) for own in (nearly.ravel() > 0, None))
