@@ -2,6 +2,7 @@
 
 import importlib.util
 import json
+import re
 from functools import cache
 from pathlib import Path
 
@@ -64,7 +65,7 @@ def night(tmp_path_factory):
 
     def analyse(*names, known=(), baselines=("good", "good_2")):
         output = folder / "_".join(["out", *names, str(len(baselines))])
-        known = [analyse(own).index.parent for own in known]
+        known = [own if isinstance(own, Path) else analyse(own).index.parent for own in known]
         good = list(map(recording, baselines))
         return playlens.analyze(list(map(recording, names)), output, baseline=good, known=known)
 
@@ -113,6 +114,14 @@ def test_a_known_fault_passes_and_hides_no_other(night, known, tonight, new, gon
 def test_a_fault_whose_replay_was_not_played_is_not_gone(night):
     done = night("good_2", known=["no_barrel"], baselines=("other_route",))
     assert (len(stored(done)["gone"]), len(stored(done)["unseen"])) == (0, 1)
+
+
+def test_without_shared_frames_a_fault_is_gone_only_if_nothing_differs_then(night, tmp_path):
+    summary = (night("no_barrel2").index.parent / "summary.json").read_text()
+    (tmp_path / "summary.json").write_text(re.sub(r'"exact": ?true', '"exact": false', summary))
+    for tonight, counts in (("green", (0, 1)), ("good_3", (1, 0))):
+        verdict = stored(night(tonight, known=[tmp_path]))
+        assert (len(verdict["gone"]), len(verdict["unseen"])) == counts
 
 
 def test_builds_share_a_fault_only_where_it_is_the_same(night):
