@@ -139,6 +139,29 @@ def test_a_short_wait_excuses_no_long_one():
     assert told(compare(run(12), run(1))) == [("frozen", 2, 14)]
 
 
+def test_a_black_screen_that_the_baseline_flashed_lacks_no_labels():
+    labelled = [cv2.putText(p.copy(), "AMMO 30", (90, 84), 0, 0.22, (255,) * 3) for p in GOOD]
+
+    def run(frames):
+        return labelled[:62] + [0 * GOOD[0]] * frames + labelled[62:]
+
+    assert told(compare(run(240), run(5))) == [("frozen", 3, 15)]
+
+
+def test_unseeded_rain_leaves_the_picture_checked():
+    def rain(pictures, seed):
+        rng, pictures = np.random.default_rng(seed), [picture.copy() for picture in pictures]
+        for picture in pictures:
+            for x, y in rng.integers((160, 90), size=(4, 2)).tolist():
+                picture[y : y + 6, x] = picture[y : y + 6, x] // 2 + 110
+        return pictures
+
+    done = compare(rain(GOOD, 0), rain(GOOD, 1), rain(GOOD, 2))
+    assert (told(done), done.blind.any()) == ([], False)
+    hatched = each(lambda p: p + 60 * (np.indices((90, 160, 1))[1] % 16 < 1), GOOD)
+    assert compare(marked(GOOD, 0, 8), GOOD, hatched).blind.mean() > 0.5
+
+
 def test_a_passing_change_of_light_is_found():
     assert told(compare(GOOD[:60] + each(lambda p: 0.9 * p, GOOD[60:80]) + GOOD[80:])) == [
         ("changed", 3, 4)

@@ -192,7 +192,10 @@ class ReplayComparison:
             cv2.MORPH_ELLIPSE, (2 * self.settings.variation_cells + 1,) * 2
         )
         variation = cv2.dilate(np.max(maps, axis=0), reach)
-        self.blind[tick] = (variation > 1).mean() > self.settings.blind_share
+        if (variation > 1).mean() > self.settings.blind_share:
+            # Rain crosses all of the picture, but what lasts still shows between its drops.
+            lasting = cv2.dilate(np.median(maps, axis=0), reach)
+            self.blind[tick] = (lasting > 1).mean() > self.settings.blind_share
         room = np.where(
             variation > self.settings.varied,
             self.settings.variation_room * self._sensitivity * variation,

@@ -13,6 +13,7 @@ import numpy as np
 from scipy.sparse import csr_array
 
 from playlens.base.types import Array, Region, merged_runs
+from playlens.detectors.baseline.alignment import TICK
 from playlens.detectors.baseline.pair import Pair
 from playlens.detectors.baseline.settings import ReplaySettings
 from playlens.detectors.baseline.store import CLOSE_UP_STEP, FrameStore
@@ -86,12 +87,21 @@ class FinePrint:
             positions = pair.alignment.positions[ticks]
             during = slice(ticks[0], ticks[1] + 1)
             covered = all(int(tick) in pair.shared for tick in ticks)
-            if (
-                covered
-                and pair.alignment.in_step[during].mean() > 0.5
-                and not pair.is_out_of_phase(during)
-            ):
-                yield self._window(pair.baseline, positions[0], positions[1], pair)
+            in_step = pair.alignment.in_step[during].mean() > 0.5
+            # No close-up may show a screen that the baseline only flashed.
+            flashed = sum(
+                pair.waits[own].end - pair.waits[own].start < 2 * CLOSE_UP_STEP
+                for own in pair.wait_numbers[during]
+                if own >= 0
+            )
+            if flashed * TICK > CLOSE_UP_STEP or pair.is_out_of_phase(during):
+                continue
+            if covered and in_step:
+                first, last = positions
+                if last - first < 0.75 * (end - start):  # scenery holds still for a shorter time
+                    last = min(pair.baseline.end, (first + last + end - start) / 2)
+                    first = last - (end - start)
+                yield self._window(pair.baseline, first, last, pair)
 
     def _close_up(self, store: FrameStore, number: int) -> Array:
         picture = cv2.resize(store.close_up(number), self._size, interpolation=cv2.INTER_AREA)
