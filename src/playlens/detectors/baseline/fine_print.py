@@ -5,7 +5,7 @@ around that time. So the two need no frame in common, and what moves behind a la
 """
 
 from collections.abc import Iterator, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import lru_cache, reduce
 
 import cv2
@@ -79,6 +79,9 @@ class FinePrint:
             found, *others = (self._labels(ours, theirs, span) for theirs in baselines)
             found = [own for own in found if all(_any_meets(own, seen) for seen in others)]
             self._extend(changed, [own for own in found if not _any_meets(own, ignored)])
+        # One small digit of a build number stands out only before some backdrops.
+        always = [replace(own, start=times[0], end=self._recording.end) for own in varying]
+        varying += filter(self.is_stamp, always)
         return [own for own in changed if not _any_meets(own, varying, in_time=True)], varying
 
     def _baselines(self, start: float, end: float) -> Iterator[_Window]:
