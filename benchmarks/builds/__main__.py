@@ -3,8 +3,9 @@
     python -m benchmarks.builds record WORK
     python -m benchmarks.builds score WORK [--scene NAME] [--unchanged-minutes N] [--details]
 
-A build has one to four changes from launch to exit. `depot` is the scene to tune on, and `village`'s
-changes are held out. `record` resumes; it needs godot3-runner, Xvfb, ffmpeg, unshare and the DejaVu fonts.
+A build has one to four changes from launch to exit. `depot` is the scene to tune on, and the
+changes of `village` are held out. `record` resumes; it needs godot3-runner, Xvfb, ffmpeg, unshare
+and the DejaVu fonts.
 `score` needs a scene's builds and masks, and takes the unchanged replays that there are so far.
 `--scene tuxracer` is a real game, and was tuned on; docs/engines.md says what it needs.
 """
