@@ -57,11 +57,12 @@ def frames(changes, build):
 
 @pytest.fixture(scope="module")
 def night(tmp_path_factory):
-    folder, numbers = tmp_path_factory.mktemp("builds"), iter(range(117, 999, 7))
+    folder, numbers = tmp_path_factory.mktemp("builds"), {"good": 117, "good_2": 124}
 
     @cache
     def recording(name):
-        return write_video(folder / f"{name}.mp4", frames(name.split("+"), next(numbers)), RATE)
+        pictures = frames(name.split("+"), numbers.get(name, 860))
+        return write_video(folder / f"{name}.mp4", pictures, RATE)
 
     def analyse(*names, known=(), baselines=("good", "good_2")):
         output = folder / "_".join(["out", *names, str(len(baselines))])
