@@ -60,8 +60,14 @@ def main(arguments: list[str] | None = None) -> None:
     warnings = logging.StreamHandler()
     warnings.setFormatter(logging.Formatter("warning: %(message)s"))
     logging.getLogger("playlens").handlers = [warnings]
-    # As an exception, it lets each task clear away its scratch files.
-    usual = signal.signal(signal.SIGTERM, lambda number, _: sys.exit(128 + number))
+    stopped: list[int] = []
+
+    def terminate(number: int, _: object) -> None:
+        """As an exception, it lets each task clear away its scratch files."""
+        stopped.append(128 + number)
+        sys.exit(stopped[0])
+
+    usual = signal.signal(signal.SIGTERM, terminate)
     try:
         app(arguments, prog_name="playlens")
     except SystemExit as stop:
@@ -78,6 +84,8 @@ def main(arguments: list[str] | None = None) -> None:
         _fail([f"playlens failed unexpectedly ({cause}); PLAYLENS_DEBUG=1 shows where"])
     finally:
         signal.signal(signal.SIGTERM, usual)
+        if stopped:  # a native module that is being imported turns the exit into another error
+            sys.exit(stopped[0])
 
 
 def _void_verdict(arguments: list[str] | None, cause: str) -> None:
