@@ -99,7 +99,7 @@ def _glimpses(
     for finding in list(new):
         if (footprint := finding.sighting.footprint) and finding.result.complete:
             slight = finding.anomaly.score < FAINT_SCORE or len(footprint.moments) <= 2
-            by_chance = slight and not all(own.exact for own in footprint.moments)
+            by_chance = slight and not footprint.exact
             for other, name in plain[finding.folder] if by_chance else ():
                 if _same_paint(footprint, other):
                     yield finding, name
@@ -134,11 +134,12 @@ def _gone(
         for file in result.settings.get("baseline", {}).get("files", [])
         for name in file.values()
     }
-    looks, painted = Likenesses(tonight), [own for _, own in _footprints(tonight)][:LEADERS]
-    whole_runs = {own.kind for own in tonight if own.footprint and own.footprint.how == "run"}
+    looks, placed = Likenesses(tonight), _footprints(tonight)
+    painted = [own for _, own in placed[:LEADERS]]
+    whole_runs = {tonight[number].kind for number, own in placed if own.how == "run"}
 
     by_replay = defaultdict[str, list[Sighting]](list)
-    for number, footprint in _footprints(tonight):
+    for number, footprint in placed:
         by_replay[footprint.replay[1]].append(tonight[number])
 
     def is_disturbed(sighting: Sighting, footprint: Footprint) -> bool:
@@ -146,7 +147,7 @@ def _gone(
         if footprint.how == "panel" and (place := sighting.region):
             others = chain(*by_replay.values())
             return any(own.region and own.region.overlap(place) > MOSTLY for own in others)
-        return not all(own.exact for own in footprint.moments) and any(
+        return not footprint.exact and any(
             max(own.start, sighting.start) < min(own.end, sighting.end)
             for own in by_replay[footprint.replay[1]]
         )

@@ -165,3 +165,7 @@ class Footprint(Frozen):
     amount: float = 0
     step: float = Field(default=1, gt=0)
     moments: tuple[Moment, ...] = ()
+
+    @property
+    def exact(self) -> bool:
+        return all(own.exact for own in self.moments)
