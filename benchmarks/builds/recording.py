@@ -43,11 +43,11 @@ def record_masks(work: Path, scene: Scene) -> None:
     good = scene.baselines()[0]
     folder = scene.mask_file(work, missing[0]).parent
     folder.mkdir(parents=True, exist_ok=True)
-    with played(good, folder / "good.log", reference=True) as before:
+    with played(good, folder / "good.log", STRIDE, effects=False) as before:
         for change in missing:
             path = scene.mask_file(work, change)
             clip = replace(good, changes=(change,))
-            with played(clip, path.with_suffix(".log"), reference=True) as after:
+            with played(clip, path.with_suffix(".log"), STRIDE, effects=False) as after:
                 mask = differences(raw_frames(before), raw_frames(after))
             if not mask.any():
                 raise RuntimeError(f"{scene.name}: '{change}' changes nothing in view")
@@ -56,15 +56,14 @@ def record_masks(work: Path, scene: Scene) -> None:
 
 
 @contextmanager
-def played(clip: Clip, log: Path, reference: bool = False) -> Iterator[Path]:
+def played(clip: Clip, log: Path, stride: int = 1, effects: bool = True) -> Iterator[Path]:
     """A temporary file of the clip's RGB frames, upside down as OpenGL has them."""
-    stride = STRIDE if reference else 1
     with tempfile.TemporaryDirectory() as folder:
         raw = Path(folder) / "frames"
         settings = {
             "RAW": raw, "BUILD": clip.number, "CHANGES": ",".join(clip.changes),
             "SECS": clip.seconds, "ROUTE": clip.route, "STRIDE": stride,
-            "NO_EFFECTS": "1" if reference else "", "LP_NUM_THREADS": 1, "XDG_DATA_HOME": folder,
+            "NO_EFFECTS": "" if effects else "1", "LP_NUM_THREADS": 1, "XDG_DATA_HOME": folder,
         }  # fmt: skip
         command = [
             "unshare", "--map-root-user", "--net",

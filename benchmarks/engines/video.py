@@ -14,10 +14,10 @@ QUALITY = {"preset": "veryfast", "crf": "25", "threads": "1"}
 
 
 @contextlib.contextmanager
-def video_writer(path: Path) -> Iterator[Callable[[np.ndarray], None]]:
+def video_writer(path: Path, fps: int = FPS) -> Iterator[Callable[[np.ndarray], None]]:
     """Gives a function that takes one BGRA picture."""
     with av.open(path, "w") as container:
-        stream = container.add_stream("libx264", FPS, QUALITY)
+        stream = container.add_stream("libx264", fps, QUALITY)
         stream.width, stream.height, stream.pix_fmt = WIDTH, HEIGHT, "yuv420p"
 
         def write(picture: np.ndarray) -> None:

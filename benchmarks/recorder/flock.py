@@ -12,6 +12,8 @@ WIDTH, HEIGHT = 384, 216
 POPULATION = 40
 SPEED = 1.8  # pixels a frame
 FAULTS = ["stuck", "jitter", "too_fast", "spinning", "teleporting", "vanishing", "piling_up"]
+# No signal or threshold was chosen with these.
+SET_ASIDE = ["too_slow", "zigzag", "scattering", "marching", "stop_and_go", "backtracking"]
 SUBPIXEL_BITS = 4
 
 
@@ -29,6 +31,7 @@ class Flock:
         self.camera_velocity = np.zeros(2)
         self.camera_wish = np.zeros(2)
         self.ground = _terrain() if moving_camera else np.full((HEIGHT, WIDTH, 3), 48, np.uint8)
+        self.steps = 0
         self.fault: str | None = None
         self.faulty: list[Any] = []
         for _ in range(5 * FPS):  # let flocks form
@@ -39,6 +42,7 @@ class Flock:
         self.fault, self.faulty = kind, list(self.model.agents)[: round(share * POPULATION)]
 
     def step(self) -> None:
+        self.steps += 1
         for agent in self.model.agents:
             if agent in self.faulty:
                 self._misbehave(agent)
@@ -64,8 +68,26 @@ class Flock:
         elif self.fault == "piling_up":
             towards = self.faulty[0].position - agent.position
             agent.position = agent.position + towards / max(np.linalg.norm(towards), 4) * SPEED
+        elif self.fault in SET_ASIDE:
+            start = np.array(agent.position)
+            agent.step()
+            agent.position = start + self._stride(agent.direction, start) * SPEED
         elif self.fault != "stuck":
             agent.step()
+
+    def _stride(self, heading: NDArray[Any], place: NDArray[Any]) -> NDArray[Any]:
+        """What becomes of a step that the flock's rules would take along `heading`."""
+        if self.fault == "scattering":
+            away = place - [own.position for own in self.model.agents]
+            push = (away / (1 + np.linalg.norm(away, axis=1, keepdims=True) ** 3)).sum(axis=0)
+            return push / max(np.linalg.norm(push), 1e-9)
+        return {
+            "too_slow": 0.4 * heading,
+            "zigzag": heading + heading[::-1] * (1, -1) * (-1) ** (self.steps // 4),
+            "marching": np.array([1.0, 0.0]),
+            "stop_and_go": heading * (self.steps // 10 % 2),
+            "backtracking": heading * (-1 if self.steps % 12 < 4 else 1),
+        }[self.fault]
 
     def draw(self) -> NDArray[np.uint8]:
         shift = np.array([[1, 0, -self.camera[0] % WIDTH], [0, 1, -self.camera[1] % HEIGHT]])

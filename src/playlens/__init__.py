@@ -17,6 +17,7 @@ if TYPE_CHECKING:
     from playlens.pipeline.live import Monitor, Update
     from playlens.pipeline.mode_model import Answer, Classifier
     from playlens.reporting.comparison import Change
+    from playlens.results.history import FaultRecord
     from playlens.results.result import Anomaly, ModeSpan, Result, load_result
     from playlens.results.summary import Group
     from playlens.tasks.adapt import Adaptation, adapt
@@ -27,8 +28,11 @@ if TYPE_CHECKING:
     from playlens.tasks.evaluate import evaluate
     from playlens.tasks.evaluate_anomalies import AnomalyEvaluation, TrueEvent
     from playlens.tasks.evaluate_modes import Mistake, ModeEvaluation
+    from playlens.tasks.export import export
+    from playlens.tasks.history import decide, history
     from playlens.tasks.label import Labelling, label
     from playlens.tasks.learn import Learning, learn
+    from playlens.tasks.record import Recording, record
     from playlens.tasks.report import report
     from playlens.tasks.search import Hit, search
     from playlens.tasks.simulate import Run, simulate
@@ -39,11 +43,12 @@ __version__ = version("playlens")
 
 __all__ = [
     "Adaptation", "Analyzed", "Anomaly", "AnomalyEvaluation", "Answer", "Change", "Classified",
-    "Classifier", "Comparison", "Example", "Group", "Hit", "Labelling", "Learning", "Mistake",
-    "ModeEvaluation", "ModeScore", "ModeSpan", "Models", "Monitor", "PlaylensError", "ReadOptions",
-    "Region", "Result", "Run", "Scores", "Span", "Teaching", "TrueEvent", "Update", "adapt",
-    "analyze", "classify", "compare", "demo", "evaluate", "label", "learn", "load_result",
-    "report", "search", "simulate", "teach", "watch",
+    "Classifier", "Comparison", "Example", "FaultRecord", "Group", "Hit", "Labelling", "Learning",
+    "Mistake", "ModeEvaluation", "ModeScore", "ModeSpan", "Models", "Monitor", "PlaylensError",
+    "ReadOptions", "Recording", "Region", "Result", "Run", "Scores", "Span", "Teaching",
+    "TrueEvent", "Update", "adapt", "analyze", "classify", "compare", "decide", "demo", "evaluate",
+    "export", "history", "label", "learn", "load_result", "record", "report", "search", "simulate",
+    "teach", "watch",
 ]  # fmt: skip
 
 _HOMES = {
@@ -56,6 +61,7 @@ _HOMES = {
     "pipeline.mode_model": "Answer Classifier",
     "pipeline.live": "Monitor Update",
     "reporting.comparison": "Change",
+    "results.history": "FaultRecord",
     "results.result": "Anomaly ModeSpan Result load_result",
     "results.summary": "Group",
     "tasks.adapt": "Adaptation adapt",
@@ -66,8 +72,11 @@ _HOMES = {
     "tasks.evaluate": "evaluate",
     "tasks.evaluate_anomalies": "AnomalyEvaluation TrueEvent",
     "tasks.evaluate_modes": "Mistake ModeEvaluation",
+    "tasks.export": "export",
+    "tasks.history": "decide history",
     "tasks.label": "Labelling label",
     "tasks.learn": "Learning learn",
+    "tasks.record": "Recording record",
     "tasks.report": "report",
     "tasks.search": "Hit search",
     "tasks.simulate": "Run simulate",

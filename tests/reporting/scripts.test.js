@@ -3,9 +3,10 @@ import assert from "node:assert/strict";
 import { test } from "node:test";
 
 import { bugReport } from "#bug-report";
-import { correctionsFor, problemWith } from "#corrections";
-import { Decisions, Store } from "#decisions";
+import { correctionsFor, meantBy, problemWith } from "#corrections";
+import { Decisions } from "#decisions";
 import { loadReview, nightReviewOf } from "#review-file";
+import { Store } from "#store";
 import { clock, parseTime } from "#times";
 
 // As a browser's: its keys are its own properties.
@@ -81,6 +82,22 @@ test("the rest of a shortened span keeps only its other modes", () => {
   assert.deepEqual(correctionsFor(span(0, 5, "a"), spans[0], spans), [span(0, 5, "a"), span(5, 7, ""), span(7, 9, "b")]);
   assert.deepEqual(correctionsFor(span(0, 5, "c"), spans[0], spans), [span(0, 5, "c")]);
   assert.match(problemWith(span(20, 30), { start: 0, duration: 12 }), /outside/);
+});
+
+test("a correction of the gap before a span leaves the span", () => {
+  const spans = [span(20, 35, "a")];
+  assert.deepEqual(correctionsFor(span(10, 20.4, "a"), spans[0], spans), [span(10, 20.4, "a")]);
+  assert.match(problemWith(span(100, 500), { start: 0, duration: 122 }), /outside .* 2:02.0/);
+});
+
+test("a slip in a mode's name is noticed, and a new name is not", () => {
+  const meant = ["thraet", "explor", "threat", "boss", "theft"].map((name) => meantBy(name, ["threat", "explore"]) || "");
+  assert.deepEqual(meant, ["threat", "explore", "", "", ""]);
+});
+
+test("a bug report mentions nobody", () => {
+  const one = { ...finding("a", 0, 1), peak: 0.5, score: 2, reason: "ask @everyone `now`" };
+  assert.match(bugReport({ recording: { location: "a" }, finding: one, files: {} }), /^## `` ask @everyone `now` ``\n/);
 });
 
 test("a bug report keeps names as text", () => {

@@ -1,4 +1,4 @@
-"""The pages in real Chromium, opened from disk or from a local server."""
+"""The pages in real browsers, opened from disk or from a local server."""
 
 import json
 import re
@@ -6,6 +6,7 @@ import shutil
 import threading
 from http.server import SimpleHTTPRequestHandler, ThreadingHTTPServer
 from pathlib import Path
+from urllib.request import urlopen
 
 import pytest
 from playwright.sync_api import expect
@@ -67,14 +68,29 @@ def expect_decisions(page, *decisions):
         expect(card).to_have_attribute("data-decision", decision)
 
 
+def copied(page, button):
+    """Through the fallback for plain HTTP, which has no clipboard API."""
+    page.evaluate("""() => {
+        delete Navigator.prototype.clipboard;
+        document.addEventListener("copy", () => (window.copied = document.activeElement.value));
+    }""")
+    button.click()
+    return page.wait_for_function("window.copied").json_value()
+
+
 def wait_for_video(page, name):
     page.wait_for_function(f"player.readyState > 1 && player.src.endsWith('{name}')")
 
 
-def test_the_recording_plays_and_a_folder_sent_without_it_plays_its_preview(fakes, show):
+def test_the_recording_plays_and_a_folder_sent_without_it_plays_its_preview(
+    fakes, show, is_firefox
+):
     playlens.analyze(green_then_red("run #1.mp4"), "out", modes="colours.toml")
     page = show("out/index.html")
     page.click("text=run #1.mp4")
+    if is_firefox:
+        expect(page.locator("#replaced")).to_contain_text("this browser can't check")
+        page.click("text=Play it anyway")
     wait_for_video(page, "run%20%231.mp4")
     shutil.copytree("out", "sent/out")
     page = show("sent/out/run #1/report.html")
@@ -87,12 +103,17 @@ def test_the_recording_plays_and_a_folder_sent_without_it_plays_its_preview(fake
     page.wait_for_function("document.querySelector('#hover video').currentTime > 4")
 
 
-def test_a_replaced_video_gets_a_notice_and_its_review_is_refused(fakes, night, show, cli):
+def test_a_replaced_video_gets_a_notice_and_its_review_is_refused(
+    fakes, night, show, cli, is_firefox
+):
     page = show("out/b/report.html")
-    wait_for_video(page, "b.mp4")
+    wait_for_video(page, "preview.mp4" if is_firefox else "b.mp4")
     page.keyboard.press("d")
     review = save_review(page)
-    for seconds, notice in ((8, "has been replaced"), (5, "may have been replaced")):
+    for seconds, notice in (
+        (8, "has been replaced"),
+        (5, "can't check" if is_firefox else "may have been replaced"),
+    ):
         record("runs/b.mp4", 2, stain(2, 3, chequered=True), seconds=seconds)
         page.reload()
         expect(page.locator("#replaced")).to_contain_text(notice)
@@ -109,11 +130,12 @@ def test_a_replaced_video_gets_a_notice_and_its_review_is_refused(fakes, night, 
     expect_decisions(page, "undecided")
 
 
-def test_one_decision_covers_a_group_and_one_file_the_night(night, show):
+def test_one_decision_covers_a_group_and_one_file_the_night(night, show, is_firefox):
     index, report = show("out/index.html"), show("out/b/report.html")
     for key in "dnc":
         index.keyboard.press(key)
-    expect_decisions(report, "dismissed")
+    expect(index.locator("#kept")).to_contain_text("in this browser alone")
+    expect_decisions(report, "undecided" if is_firefox else "dismissed")  # it keeps files apart
     review = save_review(index)
     recordings = json.loads(Path(review).read_text())["recordings"]
     assert [(len(r["dismissed"]), len(r["confirmed"])) for r in recordings] == [(1, 1), (1, 0)]
@@ -124,6 +146,7 @@ def test_one_decision_covers_a_group_and_one_file_the_night(night, show):
     shutil.rmtree("runs")
     tomorrow = check(record("c.mp4", 3, stain(left=40)), "tomorrow", known=review)
     assert tomorrow.passed and tomorrow.groups[0].id == night.groups[0].id
+    expect(show(tomorrow.index).locator(".fault .badge")).to_have_text("Known false alarm")
 
     index.evaluate("localStorage.clear()")
     index.goto(index.url)
@@ -150,7 +173,8 @@ def test_a_corrected_span_is_taught_and_a_shortened_one_loses_its_rest(fakes, sh
     )
     page = show(playlens.analyze("run.mp4", "out", modes="colours.toml").reports[0])
     click_track(page, 0.5, 0)
-    for end, hint in (("2", "The end must come after the start."), ("5", "Click a span")):
+    hints = {"2": "must come after the start", "500": "lies outside", "0:05.0": "Click a span"}
+    for end, hint in hints.items():
         page.fill("[name=end]", end)
         page.keyboard.press("Enter")
         expect(page.locator("[name=hint]")).to_contain_text(hint)
@@ -158,6 +182,9 @@ def test_a_corrected_span_is_taught_and_a_shortened_one_loses_its_rest(fakes, sh
         [re.compile("0:03.0 . 0:05.0: threat"), re.compile("0:05.0 . 0:06.0: no mode")]
     )
     page.fill("[name=end]", "6")
+    page.fill("[name=mode]", "thraet")
+    page.keyboard.press("Enter")
+    expect(page.locator("[name=hint]")).to_contain_text("Did you mean threat?")
     page.fill("[name=mode]", "Boss")
     page.keyboard.press("Enter")
     playlens.teach(save_review(page), "taught", modes="colours.toml")
@@ -166,6 +193,9 @@ def test_a_corrected_span_is_taught_and_a_shortened_one_loses_its_rest(fakes, sh
         ("explore", 0, 3),
         ("boss", 3, 6),
     ]
+    page.reload()
+    expect(page.locator("#corrections li")).to_contain_text("on an earlier analysis")
+    expect(show("out/index.html").locator("#shares tr")).to_have_count(5)
 
 
 def test_two_hours_of_findings_and_ten_modes(show):
@@ -215,13 +245,89 @@ def test_findings_are_readable_under_the_policy_of_jenkins(night, serve):
 def test_a_bug_report_is_copied_without_a_clipboard_api_and_leads_to_its_evidence(night, serve):
     for path in ("out/index.html", "out/a/report.html"):
         page = serve(path)
-        page.evaluate("window.real = navigator.clipboard; delete Navigator.prototype.clipboard")
-        page.locator("[data-action=copy]").first.click()
-        text = page.evaluate("real.readText()")
+        text = copied(page, page.locator("[data-action=copy]").first)
         assert text.startswith("## placeholder magenta") and "/runs/" in text
         assert ("Also in" in text) == ("index" in path)
         links = dict(re.findall(r"\*\*(\w+):\*\* <(http.*)>", text))
-        assert {"Still", "Report"} <= set(links)
-        assert all(page.request.get(link).ok for link in links.values())
+        assert {"After", "Clip", "Report"} <= set(links)
+        assert all(urlopen(link).status == 200 for link in links.values())
     page.goto(links["Report"].rpartition("#")[0] + f"#finding-{night.results[0].anomalies[1].id}")
     expect(page.locator("#now")).to_have_text(clock(night.results[0].anomalies[1].peak))
+
+
+def test_a_server_that_sends_only_whole_files_seeks_and_confirms_the_video(night, serve):
+    page = serve("out/b/report.html")
+    page.wait_for_function("player.readyState > 1 && player.src.startsWith('blob:')")
+    page.wait_for_function("Math.abs(player.currentTime - 2.5) < 0.6")
+    expect(page.locator("#replaced")).to_be_hidden()
+    expect(page.locator("#quality")).to_be_empty()
+
+
+def test_opened_pages_save_each_decision_and_share_it(night, opened, visit):
+    index = visit(address := opened("out"))
+    report = visit(address.replace("index.html", "b/report.html"))
+    report.wait_for_function("player.readyState > 1 && player.src.includes('/recordings/')")
+    expect(report.locator("#replaced")).to_be_hidden()
+    report.click("[data-action=confirmed]")
+    for key in ("n", "Space"):
+        report.keyboard.press(key)
+    expect(report.locator("#play")).to_have_text("Pause")
+    expect_decisions(report, "confirmed")
+    assert not report.evaluate("player.controls")
+
+    index.bring_to_front()
+    group = index.locator(".fault").first
+    expect(group.locator(".tally")).to_have_text("1 confirmed, 1 open")
+    group.locator("[data-action=dismissed]").click()
+    index.click("#message button")
+    expect(group.locator(".tally")).to_have_text("1 confirmed, 1 open")
+    group.locator("[data-action=split]").first.click()
+    expect_decisions(index, "confirmed", "undecided", "undecided")
+    index.locator("[data-action=dismissed]").nth(1).click()
+    index.locator("[data-action=dismissed]").nth(2).click()
+    expect_decisions(report, "confirmed")
+    other = visit(address.replace("index.html", "a/report.html"))
+    expect_decisions(other, "dismissed", "dismissed")
+    expect(index.locator("#kept")).to_be_hidden()
+    again = check("runs", "out")
+    assert again.passed and {own.verdict for own in again.groups} >= {"dismissed"}
+
+
+def test_keys_and_filters_outlast_a_visit_to_a_report(night, opened, visit):
+    page = visit(opened("out"))
+    page.fill("#filters [name=text]", "magenta")
+    page.keyboard.press("Enter")
+    page.select_option("#filters [name=state]", "new")
+    page.keyboard.press("n")
+    page.locator(".fault.current .evidence a").click()
+    page.wait_for_url(re.compile("report.html"))
+    page.evaluate("history.back()")
+    page.wait_for_url(re.compile("index.html"))
+    expect(page.locator("#filters [name=state]")).to_have_value("new")
+    expect(page.locator(".fault").last).to_have_class(re.compile("current"))
+    page.keyboard.down("d")
+    page.keyboard.down("d")  # as a key that is held repeats
+    expect_decisions(page, "undecided", "dismissed")
+
+
+def test_a_groups_bug_report_leaves_out_what_was_dismissed(night, opened, visit):
+    index = visit(address := opened("out"))
+    worst = Path(night.groups[0].findings[0].source).stem
+    report = visit(address.replace("index.html", f"{worst}/report.html"))
+    report.click(f"#finding-{night.groups[0].findings[0].id} [data-action=dismissed]")
+    index.bring_to_front()
+    expect(index.locator(".tally").first).to_have_text("1 dismissed, 1 open")
+    text = copied(index, index.locator("[data-action=copy]").first)
+    assert f"{worst}.mp4" not in text and "127.0.0.1" not in text and "anomaly-" in text
+
+
+def test_a_baseline_is_compared_in_the_large_player(show):
+    record("good/a.mp4", 1)
+    page = show(check(record("a.mp4", 1, stain()), "out", baseline="good").reports[0])
+    page.click(".finding [value=wipe]")
+    assert page.locator("#large .layers").bounding_box()["width"] > 120
+    expect(page.locator("#large .wipe")).to_be_visible()
+    page.keyboard.press("c")
+    expect_decisions(page, "confirmed")
+    page.keyboard.press("b")
+    expect(page.locator("#large")).to_be_hidden()

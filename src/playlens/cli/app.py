@@ -15,7 +15,7 @@ import typer
 from playlens.base import cache, progress
 from playlens.base.errors import PlaylensError, first_line
 from playlens.base.files import VERSION
-from playlens.cli import anomalies, modes, recordings
+from playlens.cli import anomalies, builds, modes, recordings
 from playlens.cli.console import Bars, plain, say
 
 app = typer.Typer(no_args_is_help=True, add_completion=False, pretty_exceptions_enable=False)
@@ -42,10 +42,11 @@ def show_cache(clear: Annotated[bool, typer.Option("--clear", help="Empty it.")]
 for command in (
     recordings.demo, recordings.analyze, modes.classify, modes.teach, anomalies.learn,
     recordings.report, modes.search, recordings.compare, recordings.watch,
-    modes.adapt, anomalies.simulate,
+    modes.adapt, anomalies.simulate, builds.record, builds.decide, builds.history, builds.export,
 ):  # fmt: skip
     app.command()(command)
 app.command()(modes.label)
+app.command("open")(recordings.open_folder)
 app.command("modes")(modes.print_modes)
 app.command("cache")(show_cache)
 evaluate.command("modes")(modes.evaluate)
@@ -94,7 +95,7 @@ def _void_verdict(arguments: list[str] | None, cause: str) -> None:
     parser = argparse.ArgumentParser(add_help=False, allow_abbrev=False, exit_on_error=False)
     parser.add_argument("--output", "-o", nargs="?")
     given, rest = parser.parse_known_args(arguments)
-    if {"analyze", "analyse", "watch"} & set(rest):
+    if {"analyze", "analyse", "watch"} & set(rest) and rest[0] != "record":
         from playlens.tasks.overview import void_verdict
 
         void_verdict(Path(given.output or "playlens-out"), cause)

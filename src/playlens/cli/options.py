@@ -27,6 +27,7 @@ Labelled = Annotated[
     ),
 ]
 Folder = Annotated[Path, typer.Option("--output", "-o", metavar="DIR", help="The folder to write.")]
+Analysed = Annotated[Path, typer.Argument(metavar="DIR", help="What `analyze` wrote.")]
 File = Annotated[Path, typer.Option("--output", "-o", metavar="FILE", help="The file to write.")]
 Modes = Annotated[
     Path | None, typer.Option("--modes", metavar="FILE", help="A mode set, edited or taught.")

@@ -2,6 +2,8 @@
 
 import signal
 import threading
+import webbrowser
+from contextlib import suppress
 from dataclasses import asdict
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated
@@ -38,6 +40,16 @@ def analyze(
     baseline: o.Baseline = None,
     other_capture: o.OtherCapture = False,
     known: o.Known = None,
+    history: Annotated[
+        Path | None,
+        typer.Option(metavar="DIR", help="Follow each fault across builds, in this folder."),
+    ] = None,
+    build: Annotated[
+        str | None, typer.Option(metavar="NAME", help="This build's name in the history.")
+    ] = None,
+    before: Annotated[
+        str | None, typer.Option(metavar="NAME", help="This build is older than that one.")
+    ] = None,
     method: o.Method = DEFAULT_METHOD,
     sensitivity: o.Sensitivity = 1.0,
     fail_on_anomaly: o.FailOnAnomaly = False,
@@ -64,19 +76,33 @@ def analyze(
         sensitivity=sensitivity, sample_rate=sample_rate, jobs=jobs, scheduler=scheduler,
         checks=checks or fail_on_anomaly, baseline=baseline, known=known or (), reading=reading,
         other_capture=other_capture, models=Models(image_model, text_model, caption_model),
+        history=history, build=build, before=before,
     )  # fmt: skip
     _summarise(done, fail_on_anomaly)
 
 
-def report(
-    folder: Annotated[Path, typer.Argument(metavar="DIR", help="What `analyze` wrote.")] = Path(
-        "playlens-out"
-    ),
-) -> None:
+def report(folder: o.Analysed = Path("playlens-out")) -> None:
     """Write the pages again, from the stored results alone."""
     done = playlens.report(folder)
     say(f"Report: {done.index}")
     finish(failures=done.failures)
+
+
+def open_folder(
+    folder: Annotated[
+        Path, typer.Argument(metavar="DIR", help="What `analyze` or `label` wrote.")
+    ] = Path("playlens-out"),
+    port: Annotated[int, typer.Option(metavar="N", help="By default, any that is free.")] = 0,
+    browser: Annotated[bool, typer.Option(help="Open the address in the browser.")] = True,
+) -> None:
+    """Show a folder in the browser, and save each decision and answer into it. Ctrl-C ends it."""
+    from playlens.tasks.serve import listening
+
+    with listening(folder, port) as (address, server, listener), suppress(KeyboardInterrupt):
+        say(address)
+        if browser:  # a text browser would not return
+            threading.Thread(target=webbrowser.open, args=[address], daemon=True).start()
+        server.run([listener])
 
 
 def _summarise(done: "Analyzed", fail_on_anomaly: bool) -> None:
@@ -96,9 +122,16 @@ def _summarise(done: "Analyzed", fail_on_anomaly: bool) -> None:
                 + " (known)"
                 * ((result.source, anomaly.id) in known)
             )
+        for line in [*(own for a in result.anomalies or [] for own in a.log), *result.log][:5]:
+            say(f"  log: {line}")
+    for group in done.groups:
+        if group.record:
+            say(f"{group.id}  {group.record.state:9}  {group.reason}")
     if done.groups:
         new = sum(not group.known for group in done.groups)
         say(f"Faults: {new} new, {len(done.groups) - new} known")
+    if places := done.places:
+        say(f"Places: {places.in_words()}")
     if done.results:
         alone = len(done.results) == 1 and not done.failures
         say(f"Report: {done.reports[0] if alone else done.index}")

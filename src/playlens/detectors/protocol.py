@@ -4,7 +4,7 @@ from abc import ABC, abstractmethod
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from pathlib import Path
-from typing import Any, ClassVar
+from typing import Any, ClassVar, NamedTuple
 
 import numpy as np
 
@@ -112,6 +112,24 @@ class Counterpart:
     scores: Array | None
 
 
+@dataclass(frozen=True, eq=False)
+class Revision:
+    """What a build's other recordings change in one detector's findings. `dropped` are indexes."""
+
+    added: Sequence[Finding] = ()
+    dropped: Sequence[int] = ()
+
+    def applied(self, findings: Sequence[Finding]) -> list[Finding]:
+        return [*self.added, *(own for n, own in enumerate(findings) if n not in self.dropped)]
+
+
+class GoodLog(NamedTuple):
+    """Of good runs: digests of their error lines, and the soonest that one exited by itself."""
+
+    errors: list[str]
+    exits_after: float | None
+
+
 @dataclass(frozen=True)
 class Verdict:
     """What one detector, or all together, make of a recording.
@@ -121,6 +139,7 @@ class Verdict:
         excuses: Whether good footage shows another detector's `general` finding too.
         scores: The time of the first, the seconds between them, and the scores, in thresholds.
         good_view, counterpart: What to show beside a finding: a JPEG, or a recording in step.
+        kept: What it takes to judge this recording together with the build's others.
     """
 
     findings: list[Finding] = field(default_factory=list)
@@ -128,8 +147,10 @@ class Verdict:
     warnings: list[str] = field(default_factory=list)
     excuses: Callable[[Finding], bool] | None = None
     scores: tuple[float, float, Array] | None = None
-    good_view: Callable[[Picture], bytes] | None = None
+    good_view: Callable[[float, Picture], bytes] | None = None  # from a time and its frame
     counterpart: Callable[[float, str], Counterpart] | None = None  # from a time and a kind
+    good_logs: Sequence[GoodLog] = ()
+    kept: Arrays | None = None
 
 
 class Stage(ABC):
@@ -171,6 +192,8 @@ class Stage(ABC):
 
 class Detector(Stage):
     """Takes frames, and gives findings and what it could not check."""
+
+    revision = Revision()
 
     def __init__(self, request: Request) -> None:
         self.request = request
@@ -229,6 +252,8 @@ def combined(verdicts: Sequence[Verdict], other_capture: bool = False) -> Verdic
         scores=next((own.scores for own in verdicts if own.scores), None),
         good_view=next((own.good_view for own in verdicts if own.good_view), None),
         counterpart=next((own.counterpart for own in verdicts if own.counterpart), None),
+        kept=next((own.kept for own in verdicts if own.kept is not None), None),
+        good_logs=[log for own in verdicts for log in own.good_logs],
     )
 
 

@@ -13,8 +13,10 @@ from scipy.cluster.hierarchy import DisjointSet
 
 from playlens.faults.footprints import MOSTLY, FootprintIndex, same_amount
 from playlens.faults.likeness import REGION_LIMIT, Likenesses, as_a_group, as_known, overlap
+from playlens.faults.spots import is_mended, is_within
 from playlens.results.footprint import OBJECTS, SURFACES, Footprint, How
 from playlens.results.look import Look, Sighting
+from playlens.results.patches import Patches, Spot
 from playlens.results.result import Anomaly, Result
 from playlens.results.summary import Fault, Group, Occurrence
 
@@ -58,15 +60,18 @@ def triage(
     known: Sequence[Fault],
     seen: Sequence[Result] = (),
     whole: bool = True,
+    right: Patches | None = None,
 ) -> Triage:
-    """`seen` are the run's results, and `whole` says that it has one, complete, for every input."""
+    """`seen` are the run's results, and `whole` says that it has one, complete, for every input.
+
+    `right` is what they showed to be so of a normal model's places.
+    """
     tonight = FootprintIndex((0, own) for _, own in _footprints(f.sighting for f in findings))
     recogniser = Recogniser(known, tonight)
     new: list[RunFinding] = []
     again: dict[str, list[RunFinding]] = defaultdict(list)
     for finding in sorted(findings, key=lambda f: (-f.anomaly.score, f.anomaly.id, f.folder)):
-        # What was not read may have shown it to be another fault, or may be its cause.
-        name = recogniser.fault_of(finding.sighting) if finding.result.complete else None
+        name = recogniser.fault_of(finding.sighting)
         (again[name] if name else new).append(finding)
     faults = {fault.id: fault for fault in known}
     for finding, name in _glimpses(new, again):
@@ -78,9 +83,14 @@ def triage(
         groups.append(_group(_new_fault(members, taken), members, known=False))
         taken.add(groups[-1].id)
     # A known fault keeps its first sightings, so that it can't drift into another night by night.
-    groups += [_group(faults[name], members, known=True) for name, members in again.items()]
+    # What was not read may have shown a finding to be another fault, or may be its cause.
+    groups += [
+        _group(faults[name], members, known=all(own.result.complete for own in members))
+        for name, members in again.items()
+    ]
+    groups.sort(key=lambda group: group.known)
     absent = [fault for fault in known if fault.id not in again]
-    gone = _gone(absent, [own.sighting for own in findings], tonight, seen, whole)
+    gone = _gone(absent, [own.sighting for own in findings], tonight, seen, whole, right)
     return Triage(groups, *([f for f in absent if (f.id in gone) == own] for own in (True, False)))
 
 
@@ -120,20 +130,16 @@ def _gone(
     index: FootprintIndex[int],
     results: Sequence[Result],
     whole: bool,
+    right: Patches | None,
 ) -> set[str]:
     """Those whose every place was seen, and was right.
 
-    Without a baseline a fault has no place: the whole run must then have shown nothing like it.
+    Of a passing fault, which has no place, the whole run must have shown nothing like it.
     """
     if not faults:
         return set()
     checked = [own for own in results if own.complete and not own.is_excerpt]
-    replays = {
-        name
-        for result in checked
-        for file in result.settings.get("baseline", {}).get("files", [])
-        for name in file.values()
-    }
+    replays = replays_of(checked) | replays_of(checked, "path")
     looks, placed = Likenesses(tonight), _footprints(tonight)
     painted = [own for _, own in placed[:LEADERS]]
     whole_runs = {tonight[number].kind for number, own in placed if own.how == "run"}
@@ -152,7 +158,11 @@ def _gone(
             for own in by_replay[footprint.replay[1]]
         )
 
+    spots = {own.spot for own in tonight if own.spot}
+
     def is_right(sighting: Sighting) -> bool:
+        if sighting.spot:
+            return bool(right and is_mended(sighting.spot, right, spots))
         if not (footprint := sighting.footprint):
             _, apart = looks.nearest(sighting, as_a_group)
             return whole and len(checked) == len(results) and bool((apart >= 1).all())
@@ -163,6 +173,11 @@ def _gone(
         return was_seen and covered < STILL_THERE and not doubtful
 
     return {fault.id for fault in faults if all(map(is_right, fault.sightings))}
+
+
+def replays_of(results: Iterable[Result], by: str = "sha256") -> set[str]:
+    """The baselines that they were compared with."""
+    return {f[by] for own in results for f in own.settings.get("baseline", {}).get("files", [])}
 
 
 def _footprints(sightings: Iterable[Sighting]) -> list[tuple[int, Footprint]]:
@@ -185,6 +200,12 @@ def clusters(sightings: Sequence[Sighting]) -> list[list[int]]:
     _join_by_place(sightings, joined)
     _join_by_paint(sightings, sorted(chain(*recordings.values())), joined, across_replays=True)
     _join_by_look(sightings, joined)
+    spots: dict[Spot, int] = {}
+    for number, spot in ((n, own.spot) for n, own in enumerate(sightings) if own.spot):
+        if spot not in spots:  # a long night's runs are judged a few at a time
+            same = (spots[o] for o in spots if is_within(spot, o) and is_within(o, spot))
+            spots[spot] = next(same, number)
+        joined.merge(number, spots[spot])
     return sorted(map(sorted, joined.subsets()))
 
 
@@ -270,10 +291,13 @@ class Recogniser:
         seen = [(sighting, fault.id) for fault in known for sighting in fault.sightings]
         self._by_footage = defaultdict[str, list[tuple[Sighting, str]]](list)
         self._by_id = {(own.sha256, own.id): name for own, name in reversed(seen) if own.sha256}
+        self._spots = {own.spot: name for own, name in reversed(seen) if own.spot}
         self._whole_runs, places = [], defaultdict[tuple[str, str], list[Footprint]](list)
         for sighting, name in seen:
             if not sighting.footprint:
                 self._by_footage[sighting.sha256].append((sighting, name))
+            elif sighting.spot:
+                continue
             elif sighting.footprint.how == "run":
                 self._whole_runs.append((sighting.kind, sighting.footprint, name))
             else:
@@ -294,6 +318,10 @@ class Recogniser:
         """The id of the known fault that it shows, if it shows nothing else."""
         if name := self._by_id.get((sighting.sha256, sighting.id)):
             return name
+        if spot := sighting.spot:
+            return next(
+                (n for own, n in reversed(self._spots.items()) if is_within(spot, own)), None
+            )
         if footprint := sighting.footprint:
             for kind, other, name in self._whole_runs if footprint.how == "run" else ():
                 if kind == sighting.kind and same_amount(footprint, other):
@@ -323,13 +351,16 @@ def _new_fault(members: Sequence[RunFinding], taken: set[str]) -> Fault:
         pass
     [(kind, _)] = Counter(own.anomaly.kind for own in members).most_common(1)
     reason = next(own.anomaly.reason for own in members if own.anomaly.kind == kind)
-    sightings, places = {}, defaultdict[str, FootprintIndex[int]](FootprintIndex)
+    sightings, places = (
+        dict[object, Sighting](),
+        defaultdict[str, FootprintIndex[int]](FootprintIndex),
+    )
     for own in members:  # fifty recordings of one replay add nothing to the first
         if footprint := own.sighting.footprint:
             if (index := places[footprint.replay[1]]).match(footprint).explained:
                 continue
             index.add(0, footprint)
-        sightings[own.anomaly.id] = own.sighting
+        sightings.setdefault(own.sighting.spot or own.anomaly.id, own.sighting)
     return Fault(id=name, kind=kind, reason=reason, sightings=list(sightings.values()))
 
 
@@ -342,5 +373,6 @@ def _group(fault: Fault, members: Sequence[RunFinding], known: bool) -> Group:
     ]
     return Group(
         id=fault.id, kind=fault.kind or worst.kind, reason=fault.reason or worst.reason,
-        sightings=fault.sightings, known=known, findings=occurrences,
+        sightings=fault.sightings, record=fault.record, verdict=fault.verdict,
+        known=known, findings=occurrences,
     )  # fmt: skip

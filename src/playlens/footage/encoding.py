@@ -3,6 +3,7 @@
 import io
 from collections.abc import Sequence
 from fractions import Fraction
+from typing import BinaryIO
 
 import av
 
@@ -13,11 +14,24 @@ BT601 = 6  # H.273's number for the matrix that PyAV converts with
 
 
 class VideoWriter:
-    """Every picture is scaled to the size of the first."""
+    """Every picture is scaled to the size of the first.
 
-    def __init__(self, rate: float, quality: int, preset: str = "ultrafast") -> None:
+    A `file` is written a second at a time, and plays however its writer ends. It holds the `mark`.
+    """
+
+    def __init__(
+        self,
+        rate: float,
+        quality: int,
+        preset: str = "ultrafast",
+        file: BinaryIO | None = None,
+        mark: str = "",
+    ) -> None:
         self._buffer = io.BytesIO()
-        self._container = av.open(self._buffer, "w", "mp4")
+        pieces = {"movflags": "empty_moov+default_base_moof", "frag_duration": "1000000"}
+        pieces |= {"flush_packets": "1"}
+        self._container = av.open(file or self._buffer, "w", "mp4", pieces if file else {})
+        self._container.metadata.update({"comment": mark} if mark else {})
         options = {
             "crf": str(quality),
             "preset": preset,
@@ -33,18 +47,21 @@ class VideoWriter:
         stream.codec_context.colorspace = BT601  # untagged, HD would be played as BT.709
         self._last = -1
 
-    def write(self, time: float, picture: Picture) -> None:
+    def write(self, time: float, picture: Picture, layout: str = "rgb24") -> None:
         if self._last < 0:
             encoder = self._stream.codec_context
             encoder.height, encoder.width = (side + side % 2 for side in picture.shape[:2])
-        frame = av.VideoFrame.from_ndarray(picture, format="rgb24")
+        frame = av.VideoFrame.from_ndarray(picture, format=layout)
         self._last = max(round(time / TIME_BASE), self._last + 1)
         frame.pts, frame.time_base = self._last, TIME_BASE
         self._container.mux(self._stream.encode(frame))
 
-    def finish(self) -> bytes:
+    def close(self) -> None:
         self._container.mux(self._stream.encode())
         self._container.close()
+
+    def finish(self) -> bytes:
+        self.close()
         return self._buffer.getvalue()
 
 

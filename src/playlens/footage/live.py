@@ -14,9 +14,10 @@ from pathlib import Path
 from typing import Protocol
 
 import av
+import mss
 import numpy as np
 
-from playlens.base.errors import PlaylensError, first_line, import_extra
+from playlens.base.errors import PlaylensError, first_line
 from playlens.base.types import SMALL_PIXELS, Region
 from playlens.footage.frames import LATE, Frame, LiveFraming
 from playlens.footage.options import ReadOptions, check_size
@@ -73,11 +74,10 @@ class Screen(LiveFraming):
     def __init__(self, monitor: int, options: ReadOptions) -> None:
         super().__init__(options, options.fps)
         self._monitor = monitor
-        self._mss = import_extra("mss", "screen")
 
     def frames(self, problems: list[str]) -> Iterator[Frame]:
         try:
-            with self._mss.MSS() as screen:
+            with mss.MSS() as screen:
                 if self._monitor > (count := len(screen.monitors) - 1):
                     raise PlaylensError(
                         f"screen:{self._monitor}: no such monitor; give 1 to {count}"
@@ -90,7 +90,7 @@ class Screen(LiveFraming):
                     yield self.frame(now, grabbed, after_drop=now - previous > LATE / self.rate)
                     previous = now
                     time.sleep((began - time.perf_counter()) % (1 / self.rate))
-        except self._mss.ScreenShotError as error:
+        except mss.ScreenShotError as error:
             raise PlaylensError(
                 f"screen: can't be captured ({first_line(error)}); check the display and "
                 "this program's permission to record it"

@@ -2,6 +2,7 @@
 
 import copy
 import json
+from collections import defaultdict
 from collections.abc import Iterator, Mapping, Sequence
 from contextlib import ExitStack, closing, contextmanager
 from dataclasses import asdict, dataclass, field, replace
@@ -10,22 +11,25 @@ from typing import Any
 
 from playlens.base import cache
 from playlens.base.arrays import Arrays
-from playlens.base.errors import PlaylensError
+from playlens.base.errors import PlaylensError, collecting
 from playlens.base.files import VERSION
 from playlens.base.threads import single_threaded
 from playlens.base.types import PathLike, Paths, Region, Span, as_paths
+from playlens.detectors.crashes import how_it_ended, new_errors
 from playlens.detectors.protocol import (
     Counterpart,
     Coverage,
     Detector,
     Finding,
     Request,
+    Revision,
     Stage,
     Verdict,
     combined,
 )
 from playlens.detectors.registry import DETECTORS
 from playlens.footage.contents import content_digest
+from playlens.footage.logs import Line, log_path, read_log
 from playlens.footage.options import ReadOptions
 from playlens.footage.reader import Reader
 from playlens.labels.subtitles import find_subtitles, read_subtitles
@@ -130,7 +134,8 @@ class Analyser:
         settings["reading"] = asdict(self.options)
         settings |= {"other_capture": True} if self.plan.other_capture else {}
         subtitles = find_subtitles(path) if path and self.modes else None
-        for name, file in (("input", path), ("subtitles", subtitles)):
+        log = log_path(path) if path and self.detectors and log_path(path).is_file() else None
+        for name, file in (("input", path), ("subtitles", subtitles), ("log", log)):
             if file:
                 settings[name] = {"path": str(file.resolve()), "sha256": content_digest(file)}
         if self.modes:
@@ -159,7 +164,11 @@ class Analyser:
             return read_through(path, digest, part.options(options), part.narrowed(stages))
 
     def run(
-        self, path: Path, settings: dict[str, Any], parts: Mapping[Part, Extracted] = {}
+        self,
+        path: Path,
+        settings: dict[str, Any],
+        parts: Mapping[Part, Extracted] = {},
+        revision: Revision | None = None,
     ) -> Analysis:
         """Analyse a file, or what has been read of all its `parts`."""
         subtitles = settings.get("subtitles")
@@ -167,6 +176,8 @@ class Analyser:
         if self.modes and self.modes.model.method.route == "supplied" and not cues:
             raise PlaylensError(f"{path}: has no captions; put {path.stem}.srt or .vtt beside it")
         with self._following(path) as (stages, options):
+            for detector in (own for own in stages if isinstance(own, Detector) and revision):
+                detector.revision = revision or Revision()
             digest = settings["input"]["sha256"]
             read = joined(parts, stages) if parts else read_through(path, digest, options, stages)
             return replace(self.conclude(str(path), settings, stages, *read, cues), options=options)
@@ -187,8 +198,12 @@ class Analyser:
         cues: Sequence[Span] = (),
     ) -> Analysis:
         verdict, seen = self.judge(stages, coverage, arrays), arrays.get("modes")
+        verdict, errors = (
+            _with_log(verdict, Path(source), coverage) if "log" in settings else (verdict, [])
+        )
         content = settings.get("input", {}).get("sha256", source)
         found = anomalies(verdict.findings, content, coverage)
+        found, untimed = with_errors(found, errors)
         gaps = coverage.damage + (_unseen(coverage) if self.detectors else []) + verdict.unchecked
         result = Result(
             source=source,
@@ -199,10 +214,35 @@ class Analyser:
             stuck=stuck_in(seen or {}),
             anomalies=found if self.detectors else None,
             settings=settings,
+            log=untimed,
         )
         beside = verdict.counterpart
         counterparts = [beside(own.peak, own.kind) for own in found[:MAX_CLIPS]] if beside else []
         return Analysis(result, coverage, verdict, arrays, self.options, counterparts)
+
+
+def _with_log(verdict: Verdict, recording: Path, coverage: Coverage) -> tuple[Verdict, list[Line]]:
+    """Also the error lines that are new."""
+    log, warnings = None, list[str]()
+    with collecting(warnings):
+        log = read_log(recording)
+    good = verdict.good_logs
+    ending = how_it_ended(log, good, coverage) if log else Verdict(warnings=warnings)
+    return replace(
+        verdict,
+        findings=sorted(ending.findings + verdict.findings, key=lambda own: -own.score),
+        unchecked=verdict.unchecked + ending.unchecked,
+        warnings=verdict.warnings + ending.warnings,
+    ), new_errors(log, good) if log else []
+
+
+def with_errors(found: list[Anomaly], errors: Sequence[Line]) -> tuple[list[Anomaly], list[str]]:
+    """Each line on the finding that is nearest in time. The rest are the recording's."""
+    lines = defaultdict[int | None, list[str]](list)
+    for time, text in errors:
+        away = [max(own.start - time, time - own.end, 0) for own in found if time is not None]
+        lines[away.index(min(away)) if away else None].append(text)
+    return [own.model_copy(update={"log": lines[n]}) for n, own in enumerate(found)], lines[None]
 
 
 def anomalies(findings: Sequence[Finding], content: str, coverage: Coverage) -> list[Anomaly]:

@@ -23,6 +23,7 @@ from playlens.footage.frames import Frame, Source
 from playlens.footage.options import ReadOptions
 from playlens.footage.packets import open_container
 from playlens.footage.reader import Reader
+from playlens.footage.sound import with_sound
 from playlens.results.look import Look
 from playlens.results.playback import Fingerprint
 from playlens.results.result import Anomaly, Result
@@ -35,7 +36,7 @@ LONGEST_CLIP = 5.0  # seconds, around the peak
 WORTH_A_SEEK = 5.0  # seconds; a seek goes back to a key frame, and they are about this far apart
 MARK = (255, 214, 0)
 
-NearestNormal = Callable[[Picture], bytes]
+NearestNormal = Callable[[float, Picture], bytes]
 
 
 class Preview(Stage):
@@ -66,7 +67,7 @@ class Clip:
     def __init__(self, anomaly: Anomaly, path: Path, rate: float) -> None:
         self.start = max(0, anomaly.start - LEAD, anomaly.peak + LEAD - LONGEST_CLIP)
         self.end = min(anomaly.end + LEAD, self.start + LONGEST_CLIP)
-        self._path, self._rate, self._done = path, min(rate, 60), False
+        self.path, self._rate, self._done = path, min(rate, 60), False
         self._writer: VideoWriter | None = None
 
     def offer(self, frame: Frame, before: Frame | None) -> None:
@@ -83,7 +84,7 @@ class Clip:
 
     def finish(self) -> None:
         if self._writer:
-            self._path.write_bytes(self._writer.finish())
+            self.path.write_bytes(self._writer.finish())
         self._writer, self._done = None, True
 
 
@@ -175,13 +176,17 @@ def write_evidence(
             picture = frame.picture(MEDIUM_PIXELS)
             write_file(folder / names["still"], _marked(picture, region, footage.area))
             if nearest_normal:
-                write_file(folder / names["normal"], nearest_normal(picture))
+                write_file(folder / names["normal"], nearest_normal(frame.time, picture))
 
     clips = [
         Clip(anomaly, folder / evidence_files(rank)["clip"], footage.reader.rate)
         for rank, anomaly in enumerate((result.anomalies or [])[: MAX_CLIPS * cut], start=1)
     ]
-    return looks_in(footage, result, write, clips)
+    looks = looks_in(footage, result, write, clips)
+    for clip in (own for own in clips if own.path.exists()):
+        heard = with_sound(clip.path.read_bytes(), footage.reader.path, clip.start, clip.end)
+        clip.path.write_bytes(heard)
+    return looks
 
 
 def _marked(picture: Picture, region: Region | None, area: Region) -> bytes:

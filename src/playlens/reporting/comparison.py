@@ -85,6 +85,8 @@ SHARE, RATE = "% of time", "an hour"
 SHARE_THAT_MATTERS = 10.0  # points
 RATE_THAT_MATTERS = 2 / 3  # of the rate over both sides: a doubling or a halving
 
+ROUGHLY = 0.12  # the share by which a change may miss being a doubling
+
 Key = tuple[str, str, str]  # its family, its name and its unit
 
 
@@ -94,7 +96,8 @@ class Change:
 
     Attributes:
         verdict: "up" or "down"; "same"; "within noise" if a change of 10 points of the time, or a
-            doubled or halved rate, is ruled out; "too few to tell" if it is not; and
+            doubled or halved rate, is ruled out; "perhaps up" or "perhaps down" if the interval
+            excludes no change, as one among so many may by chance; else "too few to tell"; and
             "too few recordings" if a side has only one.
         overall: The old and the new value over all the footage, so a brief run counts for little.
         interval: The 95% confidence interval of `difference`, where there is one.
@@ -165,6 +168,8 @@ def changes(old: Sequence[Result], new: Sequence[Result]) -> list[Change]:
         for key, own in effects.items()
         if np.ptp(np.concatenate([side.values for side in samples[key]])) > 1e-9
     }
+    if is_same_footage(old, new):  # then chance has no part in it
+        return [_exact(key, *pair) for key, pair in samples.items()]
     called = _called({key: own.chance for key, own in moved.items() if own.interval})
     verdicts = {k: _verdict(own, k[2], k in called, *samples[k]) for k, own in moved.items()}
     return [
@@ -175,6 +180,30 @@ def changes(old: Sequence[Result], new: Sequence[Result]) -> list[Change]:
         )
         for key, (before, after) in samples.items()
     ]  # fmt: skip
+
+
+def is_same_footage(old: Sequence[Result], new: Sequence[Result]) -> bool:
+    sides = [sorted((own.sha256, own.start, own.duration) for own in side) for side in (old, new)]
+    return sides[0] == sides[1] and all(own.sha256 for own in old)
+
+
+def _exact(key: Key, old: Sample, new: Sample) -> Change:
+    difference = round(new.overall - old.overall, 1)
+    verdict = "same" if not difference else "up" if difference > 0 else "down"
+    return Change(
+        *key[1:], old.values.tolist(), new.values.tolist(), verdict, (old.overall, new.overall)
+    )
+
+
+def in_words(change: Change) -> str:
+    """Of one that moved."""
+    old, new = change.overall or (0, 0)
+    if not (old and new):
+        return f"{change.measure} {'appeared' if new else 'vanished'}"
+    for ratio, word in ((0.5, "halved"), (2, "doubled"), (3, "tripled")):
+        if abs(new / old / ratio - 1) < ROUGHLY:
+            return f"{change.measure} {word}"
+    return f"{change.measure} went from {old:.1f} to {new:.1f} {change.unit}"
 
 
 def _called(chances: dict[Key, float]) -> set[Key]:
@@ -194,4 +223,7 @@ def _verdict(own: Effect, unit: str, called: bool, old: Sample, new: Sample) -> 
     if called:
         return "up" if new.overall > old.overall else "down"
     matters = SHARE_THAT_MATTERS if unit == SHARE else RATE_THAT_MATTERS * own.pooled
-    return "within noise" if max(map(abs, own.interval)) < matters else "too few to tell"
+    if max(map(abs, own.interval)) < matters:
+        return "within noise"
+    low, high = own.interval
+    return "perhaps up" if low > 0 else "perhaps down" if high < 0 else "too few to tell"

@@ -8,7 +8,7 @@ from statistics import median
 from typing import NamedTuple
 
 from playlens.reporting.pacing import HANDOVER
-from playlens.reporting.writers import _table as table
+from playlens.reporting.writers import table
 from playlens.results.result import Result
 
 

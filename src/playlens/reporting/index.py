@@ -1,6 +1,6 @@
 """The page of a whole run: its verdict, its faults, its recordings."""
 
-from collections import Counter
+from collections import Counter, defaultdict
 from collections.abc import Collection, Mapping, Sequence
 from dataclasses import dataclass
 
@@ -9,10 +9,16 @@ from playlens.reporting.pages import reviewable
 from playlens.reporting.rendering import colours_of, counted, render, url
 from playlens.results.look import Look
 from playlens.results.result import Anomaly, Result
-from playlens.results.stored import REPORT_FILE, evidence_files
+from playlens.results.stored import REPORT_FILE, UNVISITED_FILE, evidence_files
 from playlens.results.summary import Entry, Status, Summary
 
 WORST_FIRST: tuple[Status, ...] = ("failed", "partial", "findings", "unchecked", "clean")
+BUILD_WORDS = {
+    "last_good": "last good",
+    "first_seen": "first in",
+    "fixed_in": "fixed in",
+    "back_in": "back in",
+}
 
 
 @dataclass(frozen=True)
@@ -24,15 +30,21 @@ class Place:
     recording: int
     index: int
     link: str
-    still: str | None
+    files: dict[str, str]  # by their roles
+
+    @property
+    def still(self) -> str | None:
+        return self.files.get("still")
 
 
 def verdict(summary: Summary) -> tuple[str, str]:
     """Its tone ("good", "warn" or "bad"), and its words."""
     statuses = Counter(entry.status for entry in summary.recordings)
     known = sum(group.known for group in summary.groups)
+    back = sum(bool(own.record and own.record.state == "regressed") for own in summary.groups)
     problems = (
-        (len(summary.groups) - known, "new fault", ""),
+        (len(summary.groups) - known - back, "new fault", ""),
+        (back, "fault", " back after a fix"),
         (statuses["failed"], "input", " not analysed"),
         (statuses["partial"], "recording", " read only in part"),
     )
@@ -47,21 +59,29 @@ def index_page(
     summary: Summary,
     results: Mapping[str, Result],
     looks: Mapping[str, Mapping[str, Look]],
-    stills: Collection[tuple[str, str]],
+    files: Mapping[str, Collection[str]],
     unreadable: Sequence[str] = (),
 ) -> str:
-    """`results` and `looks` are by folder name; `stills` are folder names and anomaly ids."""
+    """`results`, `looks` and the names of the `files` that are there are by folder name."""
     judged = {e.folder: results[e.folder] for e in summary.recordings if e.folder}
     places = {
         (result.source, anomaly.id): Place(
             result.source, anomaly, number, index,
             f"./{url(folder)}/{REPORT_FILE}#finding-{anomaly.id}",
-            f"./{url(folder)}/{evidence_files(index + 1)['still']}"
-            if (folder, anomaly.id) in stills else None,
+            {
+                role: f"./{url(folder)}/{name}"
+                for role, name in evidence_files(index + 1).items() if name in files[folder]
+            },
         )
         for number, (folder, result) in enumerate(judged.items())
         for index, anomaly in enumerate(result.anomalies or [])
     }  # fmt: skip
+    timed = [(pacing(result), result.seconds) for result in judged.values() if result.mode_names]
+    seconds = sum(length for _, length in timed)
+    shares = defaultdict[str, float](float)
+    for own, length in timed:
+        for mode, share in [*own.shares.items(), ("no mode", own.idle_share)]:
+            shares[mode] += share * length / seconds
     groups = [(g, [places[own.source, own.id] for own in g.findings]) for g in summary.groups]
     data = {
         "date": summary.date,
@@ -69,7 +89,7 @@ def index_page(
             reviewable(folder, result, looks.get(folder, {}), summary.groups_in(result.source))
             for folder, result in judged.items()
         ],
-        "groups": [[(p.recording, p.index, p.link, p.still) for p in own] for _, own in groups],
+        "groups": [[(p.recording, p.index, p.link, p.files) for p in own] for _, own in groups],
     }
 
     def badness(entry: Entry) -> tuple[int, float]:
@@ -82,12 +102,16 @@ def index_page(
         "index.html",
         summary=summary,
         verdict=verdict(summary),
+        shares=sorted(shares.items(), key=lambda pair: -pair[1]),
+        modes_alone=bool(timed) and set(statuses) == {"unchecked"},
+        unvisited_file=UNVISITED_FILE,
         counts={status: statuses[status] for status in WORST_FIRST if statuses[status]},
         excerpts=sum(result.is_excerpt for result in judged.values()),
         groups=groups,
         entries=sorted(summary.recordings, key=badness),
         results=results,
         pacing=pacing,
+        build_words=BUILD_WORDS,
         unreadable=unreadable,
         colours=colours_of(list(modes)),
         data=data,

@@ -42,7 +42,7 @@ def pacing(result: Result) -> Pacing:
     return Pacing(seconds, shares, max(0, 1 - busy / result.seconds), longest, transitions)
 
 
-MOST_MODES = 4  # more have too many arrows to follow, and get a table
+MOST_MODES = 3  # with more, arrows cross, so they get a table
 ELLIPSE = 150, 85  # radii, in the picture's units
 BEND = 26  # units; it parts an arrow from the one that comes back
 

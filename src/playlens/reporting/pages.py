@@ -3,18 +3,19 @@
 import hashlib
 import json
 import os
+import re
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any, NamedTuple
 
-from playlens.base.files import head
+from playlens.base.files import head, reading
 from playlens.base.times import clock
 from playlens.base.types import WHOLE_FRAME
 from playlens.reporting.comparison import Change, columns
 from playlens.reporting.pacing import pacing, transition_map
 from playlens.reporting.rendering import colours_of, data_url, render, url
-from playlens.reporting.writers import _table as table
+from playlens.reporting.writers import table
 from playlens.results.look import Look
 from playlens.results.playback import Playback
 from playlens.results.result import Result
@@ -36,6 +37,10 @@ def reviewable(
     ]
     return {
         "key": result.sha256 or folder,  # decisions follow the footage; live input has no digest
+        # Corrections are of the modes that one analysis found.
+        "analysis": _digest(
+            repr((result.modes, result.settings.get("modes"))).encode(errors="replace")
+        )[:8],
         "source": result.source,
         "location": result.location,
         "sha256": result.sha256,
@@ -86,7 +91,6 @@ def report_page(
     return render(
         "report.html",
         result=result,
-        name=Path(result.source).name or result.source,
         data=data,
         evidence=evidence,
         groups=groups,
@@ -99,10 +103,13 @@ def report_page(
 
 def _original(result: Result, folder: Path, playback: Playback) -> dict[str, Any] | None:
     source = Path(result.location)
-    if source.suffix.lower() not in BROWSER_SUFFIXES or source.anchor != folder.resolve().anchor:
+    if source.suffix.lower() not in BROWSER_SUFFIXES:
         return None
+    same_drive = source.anchor == folder.resolve().anchor
     return {
-        "url": url(Path(os.path.relpath(source, folder.resolve())).as_posix()),
+        "url": url(Path(os.path.relpath(source, folder.resolve())).as_posix())
+        if same_drive
+        else "",
         "start": 0,
         "area": WHOLE_FRAME,
         "fingerprint": playback.fingerprint and playback.fingerprint.model_dump(),
@@ -167,11 +174,31 @@ def label_page(questions: Sequence[Question], modes: Sequence[str], csv: str, co
         for question in questions
     ]
     digest = _digest(csv.encode(errors="replace"))
-    return render("label.html", moments=moments, modes=modes, digest=digest, command=command)
+    data = {"digest": digest, "modes": modes, "moments": moments}
+    asked = [(str(own.source), own.moment) for own in questions]
+    return render("label.html", data=data, asked=asked, command=command)
 
 
 def is_label_page(path: Path) -> bool:
     return _MARK in head(path)
+
+
+def label_digest(page: Path) -> str:
+    return head(page).partition(_MARK)[2].partition(b'"')[0].decode(errors="replace")
+
+
+def label_moments(page: Path) -> list[tuple[str, float]]:
+    """The source and the time of each that it asks about. None if it can't save to a server."""
+    with reading(page):
+        listed = re.search(
+            rb'<script id="asked" type="application/json">(.*?)</script>', page.read_bytes()
+        )
+    return [(source, time) for source, time in json.loads(listed[1])] if listed else []
+
+
+def as_answered(csv: str) -> str:
+    """With other line ends than the guesses have, so that it differs even if all were right."""
+    return csv.replace("\r\n", "\n")
 
 
 def is_unanswered(csv: Path, page: Path) -> bool:

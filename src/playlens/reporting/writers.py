@@ -9,7 +9,7 @@ from collections.abc import Callable, Iterable, Sequence
 from playlens.results.result import Result
 
 
-def _table(header: Sequence[str], rows: Iterable[Sequence[object]]) -> str:
+def table(header: Sequence[str], rows: Iterable[Sequence[object]]) -> str:
     def inert(cell: object) -> object:  # a spreadsheet would run these as formulas
         is_formula = isinstance(cell, str) and re.match(r"\s*[=+\-@]|[\t\r]", cell)
         return f"'{cell}" if is_formula else cell
@@ -21,14 +21,14 @@ def _table(header: Sequence[str], rows: Iterable[Sequence[object]]) -> str:
 
 def timeline_csv(result: Result) -> str:
     rows = [(span.start, span.end, span.mode, span.score) for span in result.modes]
-    return _table(("start", "end", "mode", "score"), rows)
+    return table(("start", "end", "mode", "score"), rows)
 
 
 def anomalies_csv(result: Result) -> str:
     rows = [
         (a.start, a.end, a.score, a.reason, *(a.region or [""] * 4)) for a in result.anomalies or []
     ]
-    return _table(("start", "end", "score", "reason", "left", "top", "right", "bottom"), rows)
+    return table(("start", "end", "score", "reason", "left", "top", "right", "bottom"), rows)
 
 
 def modes_vtt(result: Result) -> str:

@@ -10,6 +10,7 @@ from pydantic import Field, model_validator
 
 from playlens.base.pictures import GREYS, HUES, tints
 from playlens.base.types import Array, Picture, unit
+from playlens.results.patches import Spot
 from playlens.results.stored import Frozen
 
 How = Literal[
@@ -24,6 +25,7 @@ How = Literal[
     "panel",
     "picture",
     "run",
+    "place",
 ]
 OBJECTS, SURFACES = ("missing", "new", "moved"), ("colour", "texture", "untextured")
 VIEW = 8, 5  # cells: enough to tell that two baselines show the same moment
@@ -156,6 +158,7 @@ class Footprint(Frozen):
         thing: Findings of one recording with the same number were followed from one to the next.
         amount: Of a change of the whole run, which has no moments: its score.
         step: Seconds of the baseline. At a multiple that has no moment, it was not in view.
+        spot: Of a lasting fault in any play, in place of moments.
     """
 
     how: How
@@ -165,6 +168,7 @@ class Footprint(Frozen):
     amount: float = 0
     step: float = Field(default=1, gt=0)
     moments: tuple[Moment, ...] = ()
+    spot: Spot | None = None
 
     @property
     def exact(self) -> bool:

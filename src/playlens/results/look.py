@@ -7,6 +7,7 @@ from pydantic import Field
 from playlens.base.pictures import GREYS, HUES
 from playlens.base.types import Region
 from playlens.results.footprint import VIEW, Footprint
+from playlens.results.patches import Spot
 from playlens.results.stored import Frozen
 
 PATCH = 4, 4  # cells
@@ -72,3 +73,7 @@ class Sighting(Frozen):
     @property
     def footprint(self) -> Footprint | None:
         return self.look.footprint if self.look else None
+
+    @property
+    def spot(self) -> Spot | None:
+        return self.footprint.spot if self.footprint else None

@@ -74,6 +74,7 @@ class Anomaly(Stretch):
         peak: The second at which it is plainest.
         id: The same whenever the same footage gives this anomaly again.
         track: Times, each with its left, top, right and bottom then. `region` is that at `peak`.
+        log: The new error lines of the game's log to which this is the nearest finding in time.
     """
 
     score: float
@@ -83,6 +84,7 @@ class Anomaly(Stretch):
     peak: float
     id: str
     track: list[tuple[float, float, float, float, float]] = []
+    log: list[str] = []
 
     @model_validator(mode="after")
     def _has_a_track(self) -> Self:
@@ -103,6 +105,7 @@ class Result(Frozen):
     anomalies: list[Anomaly] | None
     settings: dict[str, Any]
     stuck: list[Stretch] = []  # long stretches that keep returning to the same views
+    log: list[str] = []  # the new error lines that have no time, or no finding to go on
 
     @model_validator(mode="before")
     @classmethod

@@ -22,6 +22,17 @@ class Decision(Stretch):
     look: Look | None = None
 
 
+class Correction(ModeSpan):
+    """`analysis` stands for the result that was corrected, on which alone a report shows it."""
+
+    analysis: str = ""
+
+    @property
+    def name(self) -> str:
+        """As the pages' scripts make it."""
+        return f"{self.analysis}{round(1000 * self.start):+}{round(1000 * self.end):+}"
+
+
 class Review(Frozen):
     """Of one recording. `learn` takes its dismissed alarms, and `teach` its modes."""
 
@@ -32,7 +43,8 @@ class Review(Frozen):
     reading: dict[str, Any] = {}
     dismissed: list[Decision] = []
     confirmed: list[Decision] = []
-    modes: list[ModeSpan] = []
+    modes: list[Correction] = []
+    apart: list[str] = []  # the ids of findings that were split from their groups
 
     def places(self, review_file: Path) -> list[Path]:
         """Where a file of the recording's name is."""

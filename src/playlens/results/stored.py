@@ -13,6 +13,8 @@ INDEX_FILE = "index.html"
 JUNIT_FILE = "junit.xml"
 SUMMARY_FILE = "summary.json"
 LAST_SUMMARY_FILE = ".summary.last.json"  # the same, until the next run has room to write its own
+UNVISITED_FILE = "playlens-unvisited.jpg"
+DECISIONS_FILE = "decisions.json"  # the review that `open` keeps
 STYLE_FILE = "playlens.css"  # in each recording's folder too
 
 RESULT_FILE = "result.json"
@@ -20,6 +22,7 @@ REPORT_FILE = "report.html"
 PREVIEW_FILE = "preview.mp4"
 PLAYBACK_FILE = "playback.json"
 LOOKS_FILE = "looks.json"
+VIEWS_FILE = "views.safetensors"
 VECTORS_FILE = "embeddings.safetensors"
 
 

@@ -6,8 +6,10 @@ from pathlib import Path
 from typing import Literal
 
 from playlens.base.files import VERSION
+from playlens.results.history import FaultRecord
 from playlens.results.look import Sighting
 from playlens.results.migrations import entries_from_junit
+from playlens.results.patches import Places
 from playlens.results.result import Result
 from playlens.results.stored import (
     JUNIT_FILE,
@@ -63,6 +65,8 @@ class Fault(Frozen):
     kind: str
     reason: str = ""
     sightings: list[Sighting] = []
+    record: FaultRecord | None = None  # if the run had a history
+    verdict: Literal["confirmed", "dismissed"] | None = None  # if a review made it known
 
 
 class Occurrence(Frozen):
@@ -84,13 +88,17 @@ class Group(Fault):
 class Summary(Frozen):
     """Of the known faults that did not occur, `gone` are those whose place was seen to be right.
 
-    The others are `unseen`. `earlier` is what other runs left.
+    The others are `unseen`. `earlier` is what other runs left. `history` is a path from the
+    summary's folder.
     """
 
     format: Literal[1] = 1
     playlens: str = VERSION
     date: str = ""
+    build: str | None = None
+    history: str | None = None
     recordings: list[Entry]
+    places: Places | None = None
     groups: list[Group] = []
     gone: list[Fault] = []
     unseen: list[Fault] = []
@@ -117,9 +125,9 @@ class Summary(Frozen):
 
     @property
     def known(self) -> list[Fault]:
-        """What this run knew."""
+        """What this run knew, or filed in its history."""
         return [
-            *(_as_fault(group) for group in self.groups if group.known),
+            *(_as_fault(group) for group in self.groups if group.known or group.record),
             *self.gone,
             *self.unseen,
         ]
@@ -138,7 +146,7 @@ class Summary(Frozen):
 
 
 def _as_fault(group: Group) -> Fault:
-    return Fault(id=group.id, kind=group.kind, reason=group.reason, sightings=group.sightings)
+    return Fault(**{name: getattr(group, name) for name in Fault.model_fields})
 
 
 def summary_file(output: Path) -> Path:

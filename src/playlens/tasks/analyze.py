@@ -1,13 +1,19 @@
 """`analyze`: recordings to results and reports."""
 
 import contextlib
+import hashlib
 import uuid
 from dataclasses import dataclass, field, replace
 from functools import lru_cache, partial
 from pathlib import Path
+from typing import cast
 
 from playlens.base.errors import PlaylensError, first_line
 from playlens.base.types import PathLike, Paths, as_paths
+from playlens.detectors.normal.detector import Normal
+from playlens.detectors.normal.night import Judged
+from playlens.detectors.protocol import Revision
+from playlens.faults.history import changing
 from playlens.footage.discovery import find_recordings
 from playlens.footage.options import ReadOptions
 from playlens.footage.reader import Reader
@@ -16,14 +22,19 @@ from playlens.perception.loading import Models
 from playlens.pipeline.analyser import Analyser, Plan
 from playlens.pipeline.core import Extracted
 from playlens.pipeline.parts import Part
+from playlens.places.atlas import Atlas
+from playlens.results.patches import Places
 from playlens.results.result import Result, load_result
-from playlens.results.stored import INDEX_FILE, REPORT_FILE
+from playlens.results.stored import DECISIONS_FILE, INDEX_FILE, REPORT_FILE, VIEWS_FILE
 from playlens.results.summary import Entry, Fault, Group
 from playlens.tasks.known import is_own_summary, load_known
-from playlens.tasks.overview import begin_run, finish_run, owning, write_unfinished
+from playlens.tasks.night import batches_of, coverage_of, judge_batch
+from playlens.tasks.overview import Filing, begin_run, finish_run, owning, write_unfinished
 from playlens.tasks.result_files import ALWAYS_WRITTEN, write_analysis
 from playlens.tasks.result_folders import result_folders
 from playlens.tasks.workers import run_jobs
+
+Outcome = Result | BaseException
 
 
 @dataclass(frozen=True)
@@ -34,6 +45,7 @@ class Analyzed:
         groups: The findings by fault, new ones first.
         warnings: About the run; each result has its own too.
         passed: Every input was read whole and checked, and every finding is a known fault.
+        places: What share had a good view to compare with, and which learned places went unseen.
     """
 
     results: list[Result]
@@ -43,6 +55,7 @@ class Analyzed:
     groups: list[Group] = field(default_factory=list)
     warnings: list[str] = field(default_factory=list)
     passed: bool = False
+    places: Places | None = None
 
 
 @dataclass(frozen=True)
@@ -54,6 +67,7 @@ class Job:
     source: str
     path: Path
     folder: Path
+    revision: Revision | None = None  # once the night has been judged
 
 
 def analyze(
@@ -67,6 +81,9 @@ def analyze(
     baseline: Paths | None = None,
     other_capture: bool = False,
     known: Paths = (),
+    history: PathLike | None = None,
+    build: str | None = None,
+    before: str | None = None,
     method: str = DEFAULT_METHOD,
     sensitivity: float = 1.0,
     sample_rate: float | None = None,
@@ -89,6 +106,10 @@ def analyze(
         other_capture: The good footage was captured in another way. A change of tone, shape,
             sharpness or pace that holds throughout is then a warning, and not a finding.
         known: Earlier summaries or reviews. Findings that match their faults are marked known.
+        history: A folder that follows each fault across builds, in place of `known`. A fault is
+            known once `decide` has called it a bug or intended, and until it is fixed.
+        build: This build's name in the history. By default its footage names it.
+        before: The name of a build that this one is older than. By default it is the latest.
         sensitivity: Above 1 finds more anomalies, and more false alarms.
         sample_rate: Frames a second that are shown to the mode model; by default 0.5.
         jobs: Processes on this machine. They share the recordings, or the parts of a single one.
@@ -105,13 +126,47 @@ def analyze(
                 baseline=baseline, other_capture=other_capture,
             )  # fmt: skip
             warnings: list[str] = []
-            others = load_known([path for path in as_paths(known) if path not in own], warnings)
-            done = _analyze_all(inputs, output, plan, others, load_known(own, []), jobs, scheduler)
+            filing = _filing(history, build, before, plan, bool(as_paths(known)), warnings)
+            # What `open` saved here. A history has it already.
+            saved = [path for path in [output / DECISIONS_FILE] if path.is_file() and not filing]
+            others = load_known([*(p for p in as_paths(known) if p not in own), *saved], warnings)
+            done = _analyze_all(
+                inputs, output, plan, others, load_known(own, []), filing, jobs, scheduler
+            )
             return replace(done, warnings=warnings + done.warnings)
         except PlaylensError as error:
             with contextlib.suppress(PlaylensError):
                 write_unfinished(output, inputs, str(error))
             raise
+
+
+def _filing(
+    history: PathLike | None,
+    build: str | None,
+    before: str | None,
+    plan: Plan,
+    known: bool,
+    warnings: list[str],
+) -> Filing | None:
+    """Whatever is wrong with the history is said before the long work."""
+    if history is None:
+        if build is not None or before is not None:
+            raise PlaylensError("--build and --before name builds of a history; add --history")
+        return None
+    if known:
+        raise PlaylensError("give either --history or --known; `playlens decide` takes a review")
+    if not plan.finds_anomalies:
+        raise PlaylensError("--history follows faults; add --normal, --baseline or --checks")
+    with changing(Path(history), create=True) as ledger:
+        ledger.build("footage" if build is None else build, before)
+        names = [own.name for own in ledger.builds]
+    is_appended = build and names and build not in names and before is None
+    if is_appended and f"{build}{names[-1]}".isdecimal() and int(build or 0) < int(names[-1]):
+        warnings.append(
+            f"build {build} is taken to be newer than {names[-1]}; if it is older, analyse it "
+            "again with --before"
+        )
+    return Filing(Path(history), build, before)
 
 
 def _analyze_all(
@@ -120,6 +175,7 @@ def _analyze_all(
     plan: Plan,
     known: list[Fault],
     last_run: list[Fault],
+    filing: Filing | None,
     jobs: int,
     scheduler: str | None,
 ) -> Analyzed:
@@ -134,10 +190,10 @@ def _analyze_all(
     plan = replace(plan, recordings=tuple(map(Path.absolute, folders)), screenshots=screenshots)
     detectors = _analyser(run, plan).detectors if folders else []  # bad settings are said once
     work = [Job(run, plan, str(path), path.absolute(), f.absolute()) for path, f in folders.items()]
-    if len(work) == 1 < jobs:
-        outcomes = run_jobs(partial(_analyze_one, processes=jobs), work, 1, None)
-    else:
-        outcomes = run_jobs(_analyze_one, work, jobs, scheduler)
+    outcomes, places = _analyze_each(work, jobs, scheduler), None
+    if work and (normal := _normal(run, plan)) and normal.places:
+        judged = _judge_together(outcomes, normal.places.atlas, jobs, scheduler)
+        places = coverage_of(judged, normal.places.atlas, output)
     results, reports, entries = [], [], [Entry.failed(failure) for failure in failures]
     for job, folder in zip(work, folders.values(), strict=True):
         if isinstance(outcome := outcomes[job], Result):
@@ -157,11 +213,49 @@ def _analyze_all(
         for fault in last_run
         if fault.id not in named and not any(own.sha256 in footage for own in fault.sightings)
     ]
-    summary = finish_run(output, inputs, entries + absent, known)
+    summary = finish_run(output, inputs, entries + absent, known, filing, places)
     failures += [own.error for own in summary.recordings if own.error and own not in absent]
     failures = list(dict.fromkeys(failures))  # a model that won't load fails for every recording
     warnings, index = [str(own.error) for own in absent], output / INDEX_FILE
-    return Analyzed(results, reports, failures, index, summary.groups, warnings, summary.passed)
+    return Analyzed(
+        results, reports, failures, index, summary.groups, warnings, summary.passed, places
+    )
+
+
+def _analyze_each(work: list[Job], jobs: int, scheduler: str | None) -> dict[Job, Outcome]:
+    if len(work) == 1 < jobs:
+        return run_jobs(partial(_analyze_one, processes=jobs), work, 1, None)
+    return run_jobs(_analyze_one, work, jobs, scheduler)
+
+
+def _judge_together(
+    outcomes: dict[Job, Outcome], atlas: Atlas, jobs: int, scheduler: str | None
+) -> list[Judged]:
+    """It revises the `outcomes` that the night changes. Their frames' arrays are in the cache."""
+    done = {job.folder: job for job, outcome in outcomes.items() if isinstance(outcome, Result)}
+    first, judged, revised = next(iter(outcomes)), list[Judged](), dict[Job, Job]()
+    work = partial(judge_batch, partial(_normal, first.run, first.plan))
+    for batch, outcome in run_jobs(work, batches_of(list(done), atlas), jobs, scheduler).items():
+        for number, job in enumerate(done[folder] for folder in batch.folders):
+            if isinstance(outcome, BaseException):
+                outcomes[job] = outcome
+                continue
+            judged.append(own := outcome[number])
+            if cast(Result, outcomes[job]).settings.get("night") != _digest(own.revision):
+                revised[replace(job, revision=own.revision)] = job
+    outcomes |= {
+        revised[j]: own for j, own in _analyze_each(list(revised), jobs, scheduler).items()
+    }
+    return judged
+
+
+def _digest(revision: Revision | None) -> str | None:
+    changes = revision and (revision.added or revision.dropped)
+    return hashlib.sha256(repr(revision).encode()).hexdigest()[:16] if changes else None
+
+
+def _normal(run: str, plan: Plan) -> Normal | None:
+    return next((own for own in _analyser(run, plan).detectors if isinstance(own, Normal)), None)
 
 
 @lru_cache(maxsize=1)
@@ -177,22 +271,22 @@ def _analyze_one(job: Job, processes: int = 1) -> Result:
     analyser = _analyser(job.run, job.plan)
     settings = analyser.settings(job.path)
     with contextlib.suppress(PlaylensError):
-        earlier = load_result(job.folder)
-        whole = all((job.folder / name).exists() for name in ALWAYS_WRITTEN)
-        if (
-            whole
-            and earlier.complete
-            and earlier.settings == settings
-            and earlier.source == job.source
-        ):
+        earlier, normal = load_result(job.folder), _normal(job.run, job.plan)
+        needed = [*ALWAYS_WRITTEN, *[VIEWS_FILE] * bool(normal and normal.places)]
+        alone = {name: own for name, own in earlier.settings.items() if name != "night"}
+        same = (alone, earlier.source, job.revision) == (settings, job.source, None)
+        if same and earlier.complete and all((job.folder / name).exists() for name in needed):
             return earlier
 
+    settings |= {"night": night} if (night := _digest(job.revision)) else {}
     parts = analyser.parts(job.path, processes)
     work = partial(_read_part, job, settings["input"]["sha256"])
     outcomes = run_jobs(work, parts, processes, None) if parts else {}
     read = {p: own for p in parts if isinstance(own := outcomes[p], tuple) and not own[0].damage}
     # One pass also tells what is wrong with a recording.
-    analysis = analyser.run(job.path, settings, read if len(read) == len(parts) else {})
+    analysis = analyser.run(
+        job.path, settings, read if len(read) == len(parts) else {}, job.revision
+    )
     analysis = replace(analysis, result=analysis.result.model_copy(update={"source": job.source}))
     reader = Reader(job.path, analysis.options) if analysis.result.anomalies else None
     write_analysis(analysis, job.folder, reader)

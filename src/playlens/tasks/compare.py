@@ -8,7 +8,14 @@ from pathlib import Path
 from playlens.base.errors import PlaylensError
 from playlens.base.files import prepare_file, write_file
 from playlens.base.types import PathLike
-from playlens.reporting.comparison import Change, changes, looked_for
+from playlens.reporting.comparison import (
+    SHARE,
+    Change,
+    changes,
+    in_words,
+    is_same_footage,
+    looked_for,
+)
 from playlens.reporting.pages import comparison_page, is_comparison_page
 from playlens.results.result import Result, require_results
 
@@ -26,6 +33,7 @@ RULERS = {
     "crop": ("reading", "crop"),
     "ignored regions": ("reading", "ignore"),
 }
+CHANGES_NAMED = 4
 LONGEST_VALUE = 20  # characters; a longer one is a digest or a table, which tells a reader nothing
 
 
@@ -47,6 +55,10 @@ def compare(old: PathLike, new: PathLike, output: PathLike = "comparison.html") 
         *_one_sided(after, before, new),
         *(f"{own.source} was read only in part" for own in before + after if not own.complete),
     ]
+    if is_same_footage(before, after):
+        largest = sorted(moved, key=lambda own: (own.unit != SHARE, -abs(own.difference)))
+        said = [in_words(own) for own in largest if own.verdict != "same"][:CHANGES_NAMED]
+        warnings.insert(0, f"both sides are the same footage; {', '.join(said) or 'nothing moved'}")
     prepare_file(Path(output), "a comparison", is_comparison_page)
     write_file(Path(output), comparison_page(str(old), str(new), moved, warnings))
     return Comparison(moved, warnings, Path(output))

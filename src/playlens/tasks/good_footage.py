@@ -10,6 +10,7 @@ from playlens.base.times import clock
 from playlens.base.types import SMALL_PIXELS, Picture
 from playlens.detectors.capture import fill_of
 from playlens.detectors.checks.detector import Checks, Episode, episodes_in
+from playlens.detectors.crashes import good_log
 from playlens.detectors.normal.allowances import Allowances, Dismissals
 from playlens.detectors.normal.calibration import PROMISED
 from playlens.detectors.normal.gallery import GalleryBuilder
@@ -18,8 +19,11 @@ from playlens.detectors.normal.scorer import Interruption, Learner
 from playlens.detectors.normal.settings import NormalSettings
 from playlens.detectors.protocol import Request
 from playlens.detectors.rates import paced_rate, pacing, prevailing_rate, rate_warnings
+from playlens.detectors.silence import longest_silence
+from playlens.footage.logs import Log, read_log
 from playlens.footage.options import ReadOptions
 from playlens.footage.reader import Reader
+from playlens.footage.sound import loudness
 
 LEAST_SECONDS = 8  # of play; two blocks, so that one can be held out
 ENOUGH_SECONDS = 180
@@ -61,6 +65,8 @@ class GoodFootage:
         self._learner, self._options, self._earlier, self._seed = learner, options, earlier, seed
         self._gallery = GalleryBuilder(seed, earlier.gallery if earlier else None)
         self._fills: set[float] = set()
+        self._logs: list[Log | None] = []
+        self._silences = [earlier.header.longest_silence] if earlier else []
         self._recordings: list[_Recording] = []
         self._rate = earlier.header.rate if earlier else 0.0
 
@@ -104,6 +110,9 @@ class GoodFootage:
         )
         self._recordings.append(recording)
         self._fills.add(round(fill_of(reader), 2))
+        self._silences.append(longest_silence(loudness(reader.path, reader.duration)))
+        with collecting(self.warnings):
+            self._logs.append(read_log(reader.path))
         notes = reader.warnings + rate_warnings(reader.rate, self._rate)
         notes += ["is black throughout, and was left out"] * recording.is_black
         self.warnings += [f"{name}: {note}" for note in notes]
@@ -157,6 +166,8 @@ class GoodFootage:
                 "ignore": self._options.ignore,
                 "fills": sorted({*self._fills, *(earlier.header.fills if earlier else [])}),
                 "lacks": earlier.header.lacks if earlier else [],
+                "log": good_log(self._logs, earlier.header.log if earlier else None),
+                "longest_silence": None if None in self._silences else max(self._silences),  # type: ignore[type-var]
             }
         )
         none = Dismissals.none(len(learned.scorer.signals))
@@ -169,6 +180,7 @@ class GoodFootage:
             self._gallery.finish(),
             dismissals,
             allowances,
+            learned.places,
         )
 
     def _interruptions(self, allowances: Allowances) -> Iterator[Interruption]:

@@ -74,7 +74,8 @@ def load_known(paths: Sequence[Path], warnings: list[str]) -> list[Fault]:
     faults: dict[str, Fault] = {}
     sightings: dict[str, dict[Sighting, None]] = {}
     for fault in (fault for path in paths for fault in _faults_in(path, warnings)):
-        faults.setdefault(fault.id, fault)
+        if faults.setdefault(fault.id, fault).verdict != "confirmed" and fault.verdict:
+            faults[fault.id] = fault
         sightings.setdefault(fault.id, {}).update(dict.fromkeys(fault.sightings))
     return [
         own.model_copy(update={"sightings": list(sightings[own.id])}) for own in faults.values()
@@ -91,22 +92,29 @@ def _faults_in(path: Path, warnings: list[str]) -> list[Fault]:
     if not (isinstance(stored, dict) and {"recordings", "location"} & stored.keys()):
         raise PlaylensError(f"{path}: is not a playlens {_EITHER}; give --known a {SUMMARY_FILE}")
     if "groups" in stored or "playlens" in stored:
-        return validated(stored, path, Summary, "summary").faults
-    faults = []
+        listed = validated(stored, path, Summary, "summary").faults
+        return [own.model_copy(update={"record": None}) for own in listed]
+    faults = list[Fault]()
     for review in reviews_in(stored, path):
         decisions, sha256 = review.confirmed + review.dismissed, review.sha256
         if not all(decision.id for decision in decisions):
             earlier, decisions = decisions, []
             with collecting(warnings):
                 decisions, sha256 = _looked_at_again(earlier, review, path)
-        faults += [_fault(decision, sha256) for decision in decisions]
+        faults += [
+            _fault(decision, sha256, confirmed=number < len(review.confirmed))
+            for number, decision in enumerate(decisions)
+        ]
     return faults
 
 
-def _fault(decision: Decision, sha256: str) -> Fault:
+def _fault(decision: Decision, sha256: str, confirmed: bool) -> Fault:
     sighting = Sighting(**decision.model_dump(exclude={"group", "reason"}), sha256=sha256)
     name = decision.group or decision.id
-    return Fault(id=name, kind=decision.kind, reason=decision.reason, sightings=[sighting])
+    return Fault(
+        id=name, kind=decision.kind, reason=decision.reason, sightings=[sighting],
+        verdict="confirmed" if confirmed else "dismissed",
+    )  # fmt: skip
 
 
 def _looked_at_again(

@@ -4,7 +4,9 @@ import hashlib
 import os
 from collections.abc import Callable, Collection, Iterator, Mapping, Sequence
 from contextlib import contextmanager, suppress
+from functools import partial
 from pathlib import Path
+from typing import NamedTuple
 
 from playlens.base.errors import PlaylensError, collecting
 from playlens.base.files import (
@@ -17,12 +19,15 @@ from playlens.base.files import (
     write_file,
     writing,
 )
-from playlens.faults.groups import findings_of, triage
+from playlens.faults.groups import Triage, findings_of, triage
+from playlens.faults.history import Ledger, changing
 from playlens.reporting import pages
 from playlens.reporting.episodes import episodes_csv
 from playlens.reporting.index import index_page
 from playlens.reporting.junit import JUNIT_START, junit_xml
 from playlens.reporting.rendering import is_our_style, style_sheet
+from playlens.results.history import HISTORY_FILE, FaultRecord
+from playlens.results.patches import Places
 from playlens.results.result import Result, results_in
 from playlens.results.stored import (
     INDEX_FILE,
@@ -175,15 +180,54 @@ def stored_results(output: Path, unreadable: list[str]) -> dict[str, Result]:
     return {f.name: result for f, result in results_in(output, unreadable).items() if f != output}
 
 
+class Filing(NamedTuple):
+    """Where a run goes in a history. Without a name, its footage names the build."""
+
+    folder: Path
+    build: str | None
+    before: str | None
+
+
 def finish_run(
-    output: Path, inputs: Sequence[object], entries: list[Entry], known: Sequence[Fault] = ()
+    output: Path,
+    inputs: Sequence[object],
+    entries: list[Entry],
+    known: Sequence[Fault] = (),
+    filing: Filing | None = None,
+    places: Places | None = None,
 ) -> Summary:
     earlier = _earlier(_stored_summary(output), entries, inputs)
-    run = Summary(date=date_text(), recordings=entries, earlier=earlier)
-    return write_overview(output, run, known)
+    run = Summary(date=date_text(), recordings=entries, earlier=earlier, places=places)
+    return write_overview(output, run, known, filing)
 
 
-def write_overview(output: Path, run: Summary, known: Sequence[Fault]) -> Summary:
+def as_decided(summary: Summary, output: Path) -> Summary:
+    """With what its history says now, if that is still at hand."""
+    if not (summary.history and (output / summary.history / HISTORY_FILE).exists()):
+        return _with_records(summary, {})
+    ledger = Ledger(output / summary.history)
+    names = {own.id for own in (*summary.groups, *summary.gone, *summary.unseen)}
+    return _with_records(summary, ledger.records(ledger.build(summary.build or "").order, names))
+
+
+def _with_records(summary: Summary, records: Mapping[str, FaultRecord]) -> Summary:
+    in_part = {entry.source for entry in summary.recordings if entry.status == "partial"}
+    groups = []
+    for group in summary.groups:
+        record, known = records.get(group.id, group.record), group.known
+        if record:
+            known = record.passes and in_part.isdisjoint(own.source for own in group.findings)
+        groups.append(group.model_copy(update={"record": record, "known": known}))
+    absent = {
+        name: [own.model_copy(update={"record": records.get(own.id, own.record)}) for own in faults]
+        for name, faults in (("gone", summary.gone), ("unseen", summary.unseen))
+    }
+    return summary.model_copy(update={"groups": sorted(groups, key=lambda g: g.known)} | absent)
+
+
+def write_overview(
+    output: Path, run: Summary, known: Sequence[Fault], filing: Filing | None = None
+) -> Summary:
     """Judge the stored results of the `run`'s recordings. The index lists earlier ones too."""
     unreadable: list[str] = []
     results = stored_results(output, unreadable)
@@ -195,15 +239,13 @@ def write_overview(output: Path, run: Summary, known: Sequence[Fault]) -> Summar
         for finding in findings_of(name, result, stored_looks(output / name, result))
     ]
     whole = Summary(recordings=entries).saw_everything
-    groups, gone, unseen = triage(findings, known, list(judged.values()), whole)
-    summary = Summary(
-        date=run.date,
-        recordings=entries,
-        groups=groups,
-        gone=gone,
-        unseen=unseen,
-        earlier=run.earlier,
-    )
+    right = run.places.right if run.places else None
+    judge = partial(triage, findings, seen=list(judged.values()), whole=whole, right=right)
+    if filing and judged:
+        run, faults = _filed(run, filing, judge, list(judged.values()), output)
+    else:
+        faults = judge(known)
+    summary = as_decided(run.model_copy(update={"recordings": entries, **faults._asdict()}), output)
     for name, result in judged.items():
         if result.anomalies:  # its page says which are known
             with collecting(unreadable):
@@ -211,6 +253,28 @@ def write_overview(output: Path, run: Summary, known: Sequence[Fault]) -> Summar
     write_episodes(output, results.values())
     _write(output, summary, results, unreadable, list(_OURS))
     return summary
+
+
+def _filed(
+    run: Summary,
+    filing: Filing,
+    judge: Callable[[Sequence[Fault]], Triage],
+    results: Sequence[Result],
+    output: Path,
+) -> tuple[Summary, Triage]:
+    footage = _digest(" ".join(sorted(own.sha256 for own in results)).encode()).decode()
+    with changing(filing.folder) as ledger:
+        build = ledger.build(filing.build or f"footage-{footage[:8]}", filing.before)
+        faults = judge(still_open := ledger.recognisable(build, fixed=False))
+        # A year's fixed faults are many, and are read only if something may have come back.
+        if not all(group.record for group in faults.groups):
+            groups = judge(still_open + ledger.recognisable(build, fixed=True)).groups
+            faults = faults._replace(groups=groups)
+        ledger.add_run(build, faults, results, run.places)
+    where = filing.folder.resolve()
+    same_drive = where.anchor == output.resolve().anchor
+    path = os.path.relpath(where, output.resolve()) if same_drive else where
+    return run.model_copy(update={"build": build.name, "history": Path(path).as_posix()}), faults
 
 
 def _write(
@@ -230,9 +294,10 @@ def _write(
     }
     attachments = {key: _as_ci_sees_it(still.resolve()) for key, still in stills.items()}
     looks = {name: stored_looks(output / name, result) for name, result in judged.items()}
+    files = {name: {own.name for own in (output / name).iterdir()} for name in judged}
     writers: dict[str, Callable[[], str]] = {
         STYLE_FILE: style_sheet,
-        INDEX_FILE: lambda: index_page(summary, results, looks, stills, unreadable),
+        INDEX_FILE: lambda: index_page(summary, results, looks, files, unreadable),
         JUNIT_FILE: lambda: junit_xml(summary, results, attachments),
         SUMMARY_FILE: lambda: as_json(summary),  # last, since its faults count as reported
     }

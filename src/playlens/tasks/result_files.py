@@ -5,6 +5,7 @@ import re
 from collections.abc import Mapping
 from pathlib import Path
 
+import numpy as np
 import safetensors.numpy
 
 from playlens.base.errors import PlaylensError
@@ -28,6 +29,7 @@ from playlens.results.stored import (
     RESULT_FILE,
     STYLE_FILE,
     VECTORS_FILE,
+    VIEWS_FILE,
     Damaged,
     as_json,
     load,
@@ -37,7 +39,7 @@ from playlens.results.summary import Group
 ALWAYS_WRITTEN = (REPORT_FILE, STYLE_FILE, PREVIEW_FILE, PLAYBACK_FILE, RESULT_FILE, *WRITERS)
 _SOMETIMES_WRITTEN = re.compile(
     rf"anomaly-\d+(-normal|-baseline|-recording|-heat|-both)?\.(mp4|jpg)"
-    rf"|{re.escape(VECTORS_FILE)}|{re.escape(LOOKS_FILE)}"
+    rf"|{re.escape(VECTORS_FILE)}|{re.escape(LOOKS_FILE)}|{re.escape(VIEWS_FILE)}"
 )
 
 
@@ -51,6 +53,9 @@ def write_analysis(analysis: Analysis, folder: Path, reader: Reader | None) -> N
         if "vectors" in (seen := analysis.arrays.get("modes", {})):
             kept = {name: seen[name] for name in ("times", "rows", "vectors", "estimated")}
             (stage / VECTORS_FILE).write_bytes(safetensors.numpy.save(kept, {"format": "1"}))
+        if verdict.kept is not None:
+            arrays = {name: np.ascontiguousarray(own) for name, own in verdict.kept.items()}
+            (stage / VIEWS_FILE).write_bytes(safetensors.numpy.save(arrays, {"format": "1"}))
         looks = (
             _write_evidence(result, playback, stage, verdict, reader) if result.anomalies else {}
         )

@@ -14,12 +14,14 @@ from playlens.base.files import head
 from playlens.reporting.pages import is_our_page
 from playlens.results.result import RESULT_START, load_result
 from playlens.results.stored import (
+    DECISIONS_FILE,
     INDEX_FILE,
     JUNIT_FILE,
     REPORT_FILE,
     RESULT_FILE,
     STYLE_FILE,
     SUMMARY_FILE,
+    UNVISITED_FILE,
     Damaged,
 )
 
@@ -34,7 +36,7 @@ def result_folders(recordings: Sequence[Path], output: Path) -> dict[Path, Path]
         for path in recordings
     }
     names = {path: _portable(stem) for path, stem in stems.items()}
-    reserved = INDEX_FILE, JUNIT_FILE, STYLE_FILE, SUMMARY_FILE, ""
+    reserved = DECISIONS_FILE, UNVISITED_FILE, INDEX_FILE, JUNIT_FILE, STYLE_FILE, SUMMARY_FILE, ""
     uses = Counter(map(_folded, [*names.values(), *reserved]))
     folders: dict[Path, Path] = {}
     for path, name in names.items():

@@ -1,5 +1,6 @@
 """`teach`: labelled examples to a mode set."""
 
+import os
 from collections import Counter
 from collections.abc import Iterable
 from dataclasses import dataclass, field, replace
@@ -7,12 +8,14 @@ from pathlib import Path
 
 from playlens.base.errors import PlaylensError, collecting
 from playlens.base.files import locked, prepare_file, sparing, unused, write_file
+from playlens.base.files import reading as reading_file
 from playlens.base.threads import single_threaded
 from playlens.base.types import PathLike, Paths, as_paths
 from playlens.footage.options import ReadOptions
 from playlens.labels.exports import is_label_studio
 from playlens.labels.labelled import Labelled, read_labelled
 from playlens.labels.timelines import within_recording
+from playlens.labels.timetables import MOMENTS_FILE
 from playlens.modes.methods import DEFAULT_METHOD
 from playlens.modes.modeset import NONE, ModeSet, load_modes, misspellings, split_modes, understood
 from playlens.modes.teaching import with_examples, with_recipe
@@ -20,9 +23,12 @@ from playlens.modes.validation import HeldOut, validate
 from playlens.perception.loading import Models
 from playlens.pipeline.analyser import Plan
 from playlens.pipeline.mode_model import ModeModel
+from playlens.reporting.pages import is_unanswered
+from playlens.results.stored import DECISIONS_FILE
 from playlens.tasks.classify import encode_items
 from playlens.tasks.examples import Examples
 from playlens.tasks.known import corrected_videos
+from playlens.tasks.label import PAGE_FILE
 
 FEW_EXAMPLES = 10  # pictures or texts, as many as a mode needs sentences
 
@@ -96,11 +102,30 @@ def _is_taught(path: Path) -> bool:
     return bool(mode_set.taught or any(mode.taught_texts for mode in mode_set.classes.values()))
 
 
+def _answers_at(path: Path) -> Path:
+    """An output folder stands for what `open` saved in it."""
+    table = path / MOMENTS_FILE if os.path.isdir(path) else path  # noqa: PTH112  # takes any string
+    with reading_file(path):
+        if (
+            table.name == MOMENTS_FILE
+            and table.is_file()
+            and is_unanswered(table, table.with_name(PAGE_FILE))
+        ):
+            raise PlaylensError(
+                f"{table}: nobody has answered; it holds only playlens's guesses. Answer with "
+                f"`playlens open {table.parent}`, or put the file that the page saved in its place"
+            )
+        return (
+            path / DECISIONS_FILE if table != path and (path / DECISIONS_FILE).is_file() else path
+        )
+
+
 def _teach(
     labelled: Paths, output: Path, mode_set: ModeSet, reading: ReadOptions, models: Models | None
 ) -> Teaching:
     failures: list[str] = []
-    data = gather_labelled(labelled, mode_set, reading.fps, failures)
+    paths = [_answers_at(path) for path in as_paths(labelled)]
+    data = gather_labelled(paths, mode_set, reading.fps, failures)
     mode_model = ModeModel(mode_set, DEFAULT_METHOD, models)
     if data.videos:
         mode_model.perception_settings()  # a model that is missing is said once

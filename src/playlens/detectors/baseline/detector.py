@@ -12,7 +12,7 @@ import numpy as np
 
 from playlens.base import progress
 from playlens.base.arrays import Arrays
-from playlens.base.errors import PlaylensError, first_line
+from playlens.base.errors import PlaylensError, collecting, first_line
 from playlens.base.streams import Pacer
 from playlens.detectors.baseline.comparison import SURE, ReplayComparison
 from playlens.detectors.baseline.names import Match, absent_recordings, match_baselines
@@ -20,12 +20,16 @@ from playlens.detectors.baseline.settings import ReplaySettings
 from playlens.detectors.baseline.store import FrameStore
 from playlens.detectors.capture import Samples, Shape
 from playlens.detectors.checks.conditions import STILLS
+from playlens.detectors.crashes import good_log
 from playlens.detectors.protocol import Counterpart, Coverage, Detector, Finding, Request, Verdict
+from playlens.detectors.silence import AUDIBLE, silences
 from playlens.footage.contents import content_digest
 from playlens.footage.frame_folder import is_screenshot
 from playlens.footage.frames import Frame, Source
+from playlens.footage.logs import log_path, read_log
 from playlens.footage.options import ReadOptions
 from playlens.footage.reader import Reader
+from playlens.footage.sound import STEP, loudness
 
 MOST_RATE = 60  # frames a second that are kept; nearer frames differ by next to nothing
 EPISODE_SAMPLES = 8  # moments inside it; its edges may fall between two ticks
@@ -55,7 +59,9 @@ class Baseline(Detector):
                 files.append({"path": str(path.resolve()), "sha256": content_digest(path)})
             except PlaylensError:  # reading it says why, and the result is then incomplete
                 files.append({"path": str(path), "sha256": ""})
-        return {"files": files, "sensitivity": self.request.sensitivity, "problems": match.problems}
+        logs = [content_digest(own) for own in map(log_path, match.baselines) if own.is_file()]
+        described = {"sensitivity": self.request.sensitivity, "problems": match.problems}
+        return {"files": files} | described | ({"logs": logs} if logs else {})
 
     def _match_of(self, recording: Path) -> Match:
         return self._matches.get(recording.absolute(), Match(recording))
@@ -192,10 +198,29 @@ class Baseline(Detector):
             f"{own.reason}, and was taken for a build number; baselines of two builds can tell"
             for own in done.stamps
         ]
+        findings += self._silences(done, paths, coverage)
+        logs = []
+        for path in paths:
+            with collecting(warnings):
+                logs.append(read_log(path))
         return Verdict(
             findings, unchecked, warnings, excuses=partial(_has_too, done, found),
-            counterpart=partial(self._counterpart, done, paths),
+            counterpart=partial(self._counterpart, done, paths), good_logs=[good_log(logs)],
         )  # fmt: skip
+
+    def _silences(
+        self, done: ReplayComparison, paths: list[Path], coverage: Coverage
+    ) -> list[Finding]:
+        """Where every baseline has sound at that point of the replay."""
+        times = np.arange(0, coverage.duration, STEP)
+        expected = np.full(len(times), bool(done.pairs))
+        for pair in done.pairs:
+            positions = np.interp(times, pair.alignment.times, pair.alignment.positions)
+            theirs = loudness(paths[done.all_pairs.index(pair)], float(positions.max(initial=0)))
+            expected &= theirs is not None and theirs[(positions / STEP).astype(int)] > AUDIBLE
+        if not expected.any():
+            return []
+        return silences(loudness(self._match.recording, coverage.duration), expected, coverage)
 
     def _counterpart(
         self, done: ReplayComparison, paths: list[Path], time: float, kind: str

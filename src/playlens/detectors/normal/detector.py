@@ -15,19 +15,27 @@ from playlens.base.arrays import Arrays
 from playlens.base.types import SMALL_PIXELS, Array, Picture, Region
 from playlens.detectors.capture import Samples, Shape, scenery_of, tones_of
 from playlens.detectors.checks.detector import Checks, Episode, episodes_in
+from playlens.detectors.normal import crowds
 from playlens.detectors.normal.events import find_events
+from playlens.detectors.normal.features import view_time
 from playlens.detectors.normal.grid import TICK, ticks_within
 from playlens.detectors.normal.model import NormalModel, load_normal
+from playlens.detectors.normal.night import Run
 from playlens.detectors.normal.scorer import BLOCK
 from playlens.detectors.normal.settings import NormalSettings
+from playlens.detectors.normal.signals.catalogue import SIGNALS
 from playlens.detectors.normal.signals.learned import STALE
 from playlens.detectors.protocol import Coverage, Detector, Finding, Request, Verdict
 from playlens.detectors.rates import paced_rate, pacing, rate_warnings
+from playlens.detectors.silence import silences
 from playlens.detectors.tone import MISREADINGS, PictureChange, Tone, change_by
 from playlens.footage.frame_folder import is_screenshot
 from playlens.footage.frames import Frame, Source
 from playlens.footage.options import ReadOptions
+from playlens.footage.sound import STEP, loudness
+from playlens.places.keyframes import Collector, Keyframes, quantised, thinned
 
+MOST_VIEWS = 1000  # keyframes of a recording, about 10 MB
 RECENT_TICKS = 200  # longer than any window
 # By the checks' condition, the kinds that the networks mistake it for.
 MISNAMED = {"frozen": (STALE,), "dialog": (STALE, "z_fighting", "flicker", "draw_order", "motion")}
@@ -47,10 +55,13 @@ class Normal(Detector):
         self.settings = settings or NormalSettings()
         self.model = model or load_normal(Path(request.normal or ""))
         self.key, self.needed_rate = self.model.checksum, self.model.header.rate
+        # Against a baseline, the replay itself is the better view of each place.
+        self.places = None if request.baselines else self.model.places
         self.tone: Tone | None = None  # brings the pictures back to the good footage's
         self._warnings: list[str] = []
         self._changes: list[PictureChange] = []
         self._screenshot = False
+        self._recording: Path | None = None
 
     @staticmethod
     def is_asked_for(request: Request) -> bool:
@@ -76,7 +87,7 @@ class Normal(Detector):
         aspects = {own.shape[1] / own.shape[0] for own in good}
         shapes = itertools.starmap(Shape, itertools.product(aspects, self.model.header.fills))
         self._changes, self._warnings = ours.shape_changes(list(shapes)), ours.warnings
-        self._screenshot = is_screenshot(recording)
+        self._screenshot, self._recording = is_screenshot(recording), recording
         if ours.enough and (tones := tones_of(ours.pictures(), good)):
             self.tone, self.key = tones[1], (self.model.checksum, tones[1])
             if change := change_by(tones[0], scenery_of(good)):
@@ -98,6 +109,7 @@ class Normal(Detector):
         self._matches: list[tuple[int, int]] = []  # a tick, and the dismissed alarm it looks like
         self._unscored: list[Any] = []  # ticks
         self._blocks: list[tuple[Array, Array]] = []  # values and boxes
+        self._views, self._ticks = Collector(MOST_VIEWS), 0
 
     def push(self, frame: Frame) -> None:
         self._dropped |= frame.after_drop
@@ -107,6 +119,10 @@ class Normal(Detector):
         picture = self._as_learned(frame.picture(SMALL_PIXELS))
         for features in self._extractor.push(frame.time, picture, self._dropped):
             self._unscored.append(features)
+            self._ticks += 1
+            for view in features.views if self.model.places else ():
+                time = view_time(self._start, self._ticks, self.needed_rate)
+                self._views.add(quantised(view), time)
             if len(self._unscored) == BLOCK:
                 self._score()
         self._dropped = False
@@ -162,7 +178,14 @@ class Normal(Detector):
 
     def finish(self) -> Arrays:
         self._unscored += self._extractor.finish()
-        return self._signals(math.inf)
+        views = self._views.finish()
+        return self._signals(math.inf) | (self._with_hidden(views[0]) if views else {})
+
+    def _with_hidden(self, views: Keyframes) -> Arrays:
+        hidden = np.zeros(views.grid, bool)
+        for region in self._hidden:  # and the cells around, which see its edge
+            hidden[region.pixels(*views.grid[::-1], margin=1)] = True
+        return views.arrays() | {"hidden": hidden}
 
     def join(self, parts: Sequence[Arrays], starts: Sequence[float], _: Sequence[float]) -> Arrays:
         origin, pieces = parts[0]["start"], []
@@ -174,9 +197,17 @@ class Normal(Detector):
                 {name: own[name][first - offset : last - offset] for name in ("values", "boxes")}
                 | {"matches": matches[(first <= matches[:, 0]) & (matches[:, 0] < last)]}
             )
-        return {name: np.concatenate([own[name] for own in pieces]) for name in pieces[0]} | {
-            "start": origin
-        }
+        joined = {name: np.concatenate([own[name] for own in pieces]) for name in pieces[0]}
+        if all("cells" in own for own in parts):
+            stretches = zip(
+                parts, itertools.pairwise([-math.inf, *starts[1:], math.inf]), strict=True
+            )
+            views = Keyframes.join([
+                Keyframes.from_arrays(own)[(first <= own["times"]) & (own["times"] < last)]
+                for own, (first, last) in stretches
+            ])  # fmt: skip
+            joined |= views[thinned(views, MOST_VIEWS)].arrays() | {"hidden": parts[0]["hidden"]}
+        return joined | {"start": origin}
 
     def judge(self, arrays: Mapping[str, Arrays], coverage: Coverage) -> Verdict:
         model, episodes = self.model, episodes_in(arrays.get(Checks.name))
@@ -184,17 +215,38 @@ class Normal(Detector):
             [own.finding(coverage.start, coverage.duration) for own in self._changes],
             warnings=self._warnings + model.warnings(),
             excuses=lambda fault: model.allowances.excuse(fault, episodes, self.settings),
-            good_view=model.gallery.nearest,
+            good_view=lambda _, picture: model.gallery.nearest(picture),
+            kept={} if self.places else None,
+            good_logs=[model.header.log],
         )
         if self._screenshot:
             why = "not checked by the normal model, which needs a recording; give --baseline"
             return replace(verdict, unchecked=[] if self.request.baselines else [why])
         verdict.warnings.extend(rate_warnings(coverage.rate, model.header.rate))
+        if self._recording and (usual := model.header.longest_silence) is not None:
+            always = np.ones(int(coverage.duration / STEP), bool)
+            levels = loudness(self._recording, coverage.duration)
+            verdict.findings.extend(silences(levels, always, coverage, usual))
         if not (signals := arrays.get(self.name)):
             return verdict
         findings, scores = detect(model, signals, episodes, self.request.sensitivity, self.settings)
         curve = float(signals["start"][0]), TICK, scores
-        return replace(verdict, findings=verdict.findings + findings, scores=curve)
+        if self.places and "cells" in signals:
+            atlas, views = self.places.atlas, Keyframes.from_arrays(signals)
+            crowd = crowds.means(
+                signals["values"][:, [list(SIGNALS).index(n) for n in crowds.SIGNALS]]
+            )
+            run = Run(views, atlas.nearest(views), signals["hidden"], crowd, findings)
+            verdict = replace(
+                verdict,
+                kept=run.arrays(),
+                good_view=lambda time, _: atlas.picture(
+                    run.anchors[abs(views.times - time).argmin()]
+                ),
+            )
+        return replace(
+            verdict, findings=verdict.findings + self.revision.applied(findings), scores=curve
+        )
 
 
 def detect(

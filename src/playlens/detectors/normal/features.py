@@ -59,6 +59,11 @@ MOTION = ("measures", "maps", "changes")  # what can't be known of frames that w
 NOWHERE = np.full(4, np.nan)
 
 
+def view_time(start: float, ticks: int, rate: float) -> float:
+    """Of the frame that the last of so many ticks describes: the last but one before its end."""
+    return max(start, start + ticks * TICK - 2 / rate)
+
+
 class FeatureExtractor:
     """Follows one recording. Tick n covers the time from `start + n * TICK`."""
 

@@ -17,7 +17,8 @@ from playlens.detectors.normal.calibration import FalseAlarms, calibrate
 from playlens.detectors.normal.critic import Critic, cell_features, surrogate_rows
 from playlens.detectors.normal.default import DefaultScorer
 from playlens.detectors.normal.events import Event, find_events
-from playlens.detectors.normal.features import FeatureExtractor, Features
+from playlens.detectors.normal.features import FeatureExtractor, Features, view_time
+from playlens.detectors.normal.good_places import PlaceLearner
 from playlens.detectors.normal.grid import TICK, ticks_within, working_size
 from playlens.detectors.normal.hud import Hud
 from playlens.detectors.normal.memory import Memory
@@ -120,11 +121,13 @@ class DefaultLearner:
         self._size = self._known.size if self._known else None
         self._rng = np.random.default_rng(seed)
         self._blocks = BlockStore(self._rng)
+        self._places = PlaceLearner(earlier.places if earlier else None, settings.places)
         self._names: list[str] = []
         self._ticks_seen = self._surrogates = 0
 
     def add(self, name: str, frames: Iterable[tuple[float, Picture]], rate: float) -> None:
         self._names.append(name)
+        self._places.begin_recording(name)
         extractor, start = None, 0.0
         ticks: list[Features] = []
         faulty: list[Array] = []
@@ -132,7 +135,9 @@ class DefaultLearner:
             if extractor is None:
                 self._size = self._size or working_size(picture)
                 extractor, start = FeatureExtractor(self._size, rate, self._network), time
+            described = list(extractor.pictures)[-2:]
             for tick in extractor.push(time, picture):
+                self._places.add(view_time(start, len(ticks) + 1, rate), tick, described[0])
                 ticks.append(tick)
                 self._ticks_seen += 1
                 chance = max(0.2, EAGER_TICKS / self._ticks_seen)
@@ -214,7 +219,9 @@ class DefaultLearner:
         scorer = self._scorer(memories, critics, greys, cells)
         counted = self._count_false_alarms(held_out)
         false_alarms = FalseAlarms(counted, len(suspect) * TICK / 3600, self._budget)
-        return Learned(scorer, thresholds, false_alarms, archive, suspects)
+        return Learned(
+            scorer, thresholds, false_alarms, archive, suspects, places=self._places.finish()
+        )
 
     def _calibrate(self, held_out: list[Array]) -> Thresholds:
         signals = list(SIGNALS.values())

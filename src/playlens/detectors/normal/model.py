@@ -20,14 +20,20 @@ from playlens.base.types import Array, Region
 from playlens.detectors.normal.allowances import Allowances, Dismissals
 from playlens.detectors.normal.default import DefaultScorer
 from playlens.detectors.normal.gallery import Gallery
+from playlens.detectors.normal.good_places import GoodPlaces
 from playlens.detectors.normal.scorer import Scorer
 from playlens.detectors.normal.thresholds import Thresholds, pick
+from playlens.detectors.protocol import GoodLog
 from playlens.perception.networks import WEIGHTS
 from playlens.results.migrations import migrate_normal_model
 
-FORMAT = 2
+FORMAT = 3
 METADATA_KEY = "playlens normal model"
 SIGNALS_NAMED = 5  # in one warning
+UNPLACED = (
+    "the normal model has no places, so faults that last throughout may pass; learning it again "
+    "would add them"
+)
 
 
 class Header(BaseModel):
@@ -45,6 +51,8 @@ class Header(BaseModel):
     search: dict[str, float] | None = None  # as `Learned` has it
     fills: list[float] = [1]  # of the good recordings' frames, as `Shape` has it
     lacks: list[str] = []  # signals that came after it was learned
+    log: GoodLog = GoodLog([], None)
+    longest_silence: float | None = None  # seconds; None if any good recording has no sound
 
 
 @dataclass(frozen=True)
@@ -64,15 +72,18 @@ class NormalModel:
     gallery: Gallery
     dismissals: Dismissals
     allowances: Allowances
+    places: GoodPlaces | None = None
     checksum: str = ""
 
     def warnings(self) -> list[str]:
+        unplaced = [UNPLACED] * (self.header.detector == "default" and not self.places)
         if not (lacks := list(dict.fromkeys(name.split("/")[0] for name in self.header.lacks))):
-            return []
+            return unplaced
         more = f" and {len(lacks) - SIGNALS_NAMED} more" if len(lacks) > SIGNALS_NAMED else ""
         return [
             f"the normal model is older than these signals, which were not checked: "
-            f"{', '.join(lacks[:SIGNALS_NAMED])}{more}; learning it again would do better"
+            f"{', '.join(lacks[:SIGNALS_NAMED])}{more}; learning it again would do better",
+            *unplaced,
         ]
 
 
@@ -84,6 +95,7 @@ def save_normal(model: NormalModel, path: Path) -> None:
         | prefixed("gallery", vars(model.gallery))
         | prefixed("dismissals", vars(model.dismissals))
         | prefixed("allowances", model.allowances.arrays())
+        | prefixed("places", model.places.arrays() if model.places else {})
     )
     arrays = {name: np.asarray(array, order="C") for name, array in arrays.items()}
     header = model.header.model_dump(mode="json")
@@ -140,6 +152,7 @@ def _model(stored: dict[str, Any], arrays: Arrays, checksum: str) -> NormalModel
         Gallery(**under("gallery", arrays)),
         Dismissals(**dismissals),
         Allowances.from_arrays(under("allowances", arrays)),
+        GoodPlaces.from_arrays(known) if (known := under("places", arrays)) else None,
         checksum,
     )
 

@@ -7,6 +7,7 @@ from typing import Any, ClassVar, NamedTuple, Protocol
 from playlens.base.arrays import Arrays
 from playlens.base.types import Array, Picture, Region, Span
 from playlens.detectors.normal.calibration import FalseAlarms
+from playlens.detectors.normal.good_places import GoodPlaces
 from playlens.detectors.normal.signals.signal import Signal
 from playlens.detectors.normal.thresholds import Thresholds
 
@@ -51,6 +52,7 @@ class Learned:
     archive: Arrays = field(default_factory=dict)  # as `NormalModel` has it
     suspects: list[Span] = field(default_factory=list)
     warnings: list[str] = field(default_factory=list)
+    places: GoodPlaces | None = None
     search: dict[str, float] | None = None  # the winner's settings and score, if there was one
 
 

@@ -3,6 +3,8 @@
 from dataclasses import dataclass
 from typing import NamedTuple
 
+from playlens.places.contrast import PlaceSettings
+
 
 class TailFit(NamedTuple):
     """How the thresholds of one sort of signal are fitted.
@@ -60,6 +62,16 @@ class NormalSettings:
     # Findings that the checks can name better
     still_share: float = 0.6  # of a finding, in a still; a running median smears its edges
     same_start_seconds: float = 2.0  # between a dialog and the finding that it caused
+
+    # A night's runs together
+    places: PlaceSettings = PlaceSettings()  # noqa: RUF009
+    lap_seconds: float = 60  # of a recording, which count as a run of their own...
+    most_laps: int = 4  # ...though never more than so many
+    copy_share: float = 0.4  # of the distance to good views, within which a run repeats another
+    sighting_gap: int = 5  # keyframes without a fault, after which its next sighting is another
+    plain_alarm: float = 2.0  # thresholds, from which one run's alarm stands whatever others show
+    crowd_chance: float = 0.0005  # that one of the agents' signals differs so much in a clean night
+    crowd_floor: float = 0.25  # of a signal's floor, by which a whole night must differ
 
     # Dismissed alarms
     dismissal_ticks: int = 15  # an alarm spreads half the longest window, and a little more

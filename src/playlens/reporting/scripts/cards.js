@@ -1,23 +1,22 @@
 // A list of cards that can be filtered, sorted and decided on. The current one is always in view.
+import { say } from "#page";
 
 const IN_VIEW = 0.6; // the share of a card that must show for a key to mean that card
 
 export class Cards {
   current = null;
+  #replaced = [];
 
-  // `handlers` has select(card), decide(card, verdict), copy(card) and, beside a video,
-  // play(card) and isPlaying(card). `form` may be null.
+  // `handlers` has places(card), which gives its { decisions, finding }; changed(), select(card), and
+  // one for each other action; beside a video, also isPlaying(card). `form` may be null.
   constructor(list, cards, form, handlers) {
     Object.assign(this, { list, cards, form, handlers, shown: cards });
-    for (const card of cards) {
-      card.addEventListener("click", (event) => this.#click(card, event));
-      card.addEventListener("focusin", () => this.#mark(card));
-    }
+    const cardOf = (event) => event.target.closest("article");
+    list.addEventListener("click", (event) => cardOf(event) && this.#click(cardOf(event), event));
+    list.addEventListener("focusin", (event) => cardOf(event) && this.#mark(cardOf(event)));
     document.addEventListener("scroll", () => this.#followScrolling(), { capture: true, passive: true });
-    form?.addEventListener("submit", (event) => {
-      event.preventDefault();
-      document.activeElement.blur(); // so that the keys work again
-    });
+    form?.addEventListener("submit", (event) => event.preventDefault());
+    for (const event of ["click", "keydown"]) document.addEventListener(event, ({ target }) => target.closest?.("a") && this.#remember());
     window.addEventListener("hashchange", () => this.showLinked());
   }
 
@@ -27,6 +26,7 @@ export class Cards {
       p: () => this.#step(-1),
       c: () => this.#decideInView("confirmed"),
       d: () => this.#decideInView("dismissed"),
+      u: () => this.undo(),
     };
   }
 
@@ -35,6 +35,7 @@ export class Cards {
     if (card.hidden) this.#clearFilters();
     this.bringUp(card);
     if (this.list.getBoundingClientRect().top < innerHeight / 2) card.scrollIntoView({ block: "nearest" });
+    if (this.list.contains(document.activeElement)) card.focus({ preventScroll: true });
     this.handlers.select(card);
   }
 
@@ -46,17 +47,44 @@ export class Cards {
     list.scrollTop = Math.min(card.offsetTop, Math.max(list.scrollTop, lowest));
   }
 
-  // The card that the page's address names, if any.
+  // As it was before a link was followed, or else at the card that the address names.
+  restore(arrange) {
+    const { filters = {}, card, scroll } = history.state ?? {};
+    for (const [name, value] of Object.entries(filters)) this.form.elements[name].value = value;
+    if (this.form) arrange();
+    const current = this.shown.find(({ id }) => id === card);
+    if (!current) return this.showLinked();
+    scrollTo(0, scroll);
+    return this.select(current);
+  }
+
+  #remember() {
+    const filters = Object.fromEntries(this.form ? new FormData(this.form) : []);
+    history.replaceState({ filters, card: this.current?.id, scroll: scrollY }, "");
+  }
+
+  undo() {
+    for (const { decisions, finding, verdict } of this.#replaced.pop() ?? []) decisions.decide(finding, verdict);
+    this.handlers.changed();
+  }
+
   showLinked() {
     const card = this.cards.find(({ id }) => `#${id}` === decodeURIComponent(document.location.hash));
     this.select(card);
     return card;
   }
 
-  // `verdicts(card)` gives those of its findings; a card is decided when they all agree.
-  showDecisions(verdicts) {
+  #verdicts(card) {
+    return this.handlers.places(card).map((place) => ({ ...place, verdict: place.decisions.verdict(place.finding) }));
+  }
+
+  // A card is decided when all its findings agree.
+  showDecisions() {
     for (const card of this.cards) {
-      const own = new Set(verdicts(card));
+      const verdicts = this.#verdicts(card).map(({ verdict }) => verdict);
+      const own = new Set(verdicts);
+      const counts = ["confirmed", "dismissed", undefined].map((one) => [verdicts.filter((v) => v === one).length, one ?? "open"]);
+      card.querySelector(".tally").value = own.size > 1 ? counts.filter(([count]) => count).map((pair) => pair.join(" ")).join(", ") : "";
       card.dataset.decision = (own.size === 1 && [...own][0]) || "undecided";
       for (const button of card.querySelectorAll("[aria-pressed]")) {
         const pressed = own.has(button.dataset.action) && (own.size === 1 || "mixed");
@@ -98,12 +126,18 @@ export class Cards {
     if (action === "confirmed" || action === "dismissed") this.#toggle(card, action);
     else if (action) {
       event.preventDefault();
-      this.handlers[action](card);
+      this.handlers[action](card, event.target);
     }
   }
 
   #toggle(card, verdict) {
-    this.handlers.decide(card, card.dataset.decision === verdict ? undefined : verdict);
+    const before = this.#verdicts(card);
+    const given = card.dataset.decision === verdict ? undefined : verdict;
+    this.#replaced.push(before);
+    for (const { decisions, finding } of before) decisions.decide(finding, given);
+    this.handlers.changed();
+    const lost = before.filter((place) => place.verdict && place.verdict !== verdict).length;
+    if (lost && before.length > 1) say(`That replaced ${lost} earlier decision${lost > 1 ? "s" : ""}.`, () => this.undo());
   }
 
   #step(by) {

@@ -5,72 +5,18 @@ import { outside, overlap } from "#times";
 
 const SAME_STRETCH = 0.5; // intersection over union; other settings move a finding's ends
 
-// A browser's storage, and memory for whatever it refuses.
-export class Store {
-  #storage;
-  #refused = new Map();
-  #shelves = null;
-
-  constructor(storage) { this.#storage = storage; }
-
-  get isLasting() { return this.#refused.size === 0; }
-
-  // Another tab may have written.
-  reread() { this.#shelves = null; }
-
-  // The values whose keys are `shelf/NAME`, by their keys.
-  shelf(name) {
-    if (!this.#shelves) {
-      this.#shelves = new Map();
-      for (const [key, text] of [...Object.entries(this.#storage ?? {}), ...this.#refused]) {
-        if (key.startsWith("playlens/")) this.#shelve(key, text);
-      }
-    }
-    return this.#shelves.get(name) ?? new Map();
-  }
-
-  // With no value, the key is deleted.
-  put(key, value) {
-    const text = JSON.stringify(value);
-    try {
-      if (value) this.#storage.setItem(key, text);
-      else this.#storage.removeItem(key);
-      this.#refused.delete(key);
-    } catch {
-      this.#refused.set(key, text);
-    }
-    if (this.#shelves) this.#shelve(key, text);
-  }
-
-  // Release 0.1 kept a recording's review under one key, which held its findings and its digest.
-  takeReleased({ location, sha256 }) {
-    const prefix = `playlens:${location}:`;
-    return Object.entries(this.#storage ?? {})
-      .filter(([key]) => key.startsWith(prefix) && sha256 && key.includes(sha256))
-      .map(([key, text]) => {
-        this.#storage.removeItem(key);
-        return { findings: JSON.parse(key.slice(prefix.length))[0], ...JSON.parse(text) };
-      });
-  }
-
-  #shelve(key, text) {
-    const name = key.slice(0, key.lastIndexOf("/"));
-    if (!this.#shelves.has(name)) this.#shelves.set(name, new Map());
-    if (text) this.#shelves.get(name).set(key, JSON.parse(text));
-    else this.#shelves.get(name).delete(key);
-  }
-}
-
 export class Decisions {
   #store;
   #verdicts;
   #modes;
+  #apart;
 
   constructor(store, recording) {
     this.recording = recording;
     this.#store = store;
     this.#verdicts = `playlens/${recording.key}/findings`;
     this.#modes = `playlens/${recording.key}/modes`;
+    this.#apart = `playlens/${recording.key}/apart`;
     for (const { findings, verdicts, corrections } of store.takeReleased(recording)) {
       for (const [index, verdict] of Object.entries(verdicts)) this.adopt(findings[index], verdict);
       corrections.forEach((span) => this.correct(span));
@@ -86,6 +32,14 @@ export class Decisions {
     if (verdict) this.#store.put(`${this.#verdicts}/${id}`, { start, end, kind, verdict });
   }
 
+  isApart({ id }) { return this.#store.shelf(this.#apart).has(`${this.#apart}/${id}`); }
+
+  // From its group, or back into it. Its verdict is then about another fault, so it is given again.
+  split(finding, apart) {
+    this.#store.put(`${this.#apart}/${finding.id}`, apart);
+    this.decide(finding, this.verdict(finding));
+  }
+
   // Take over a decision from a file. Says whether it is about one of these findings.
   adopt(decision, verdict) {
     const { findings } = this.recording;
@@ -94,21 +48,31 @@ export class Decisions {
     return Boolean(finding);
   }
 
-  get corrections() {
+  // Of any analysis of this footage. They all stay true, and are all taught.
+  get allCorrections() {
     return [...this.#store.shelf(this.#modes).values()].toSorted((one, other) => one.start - other.start);
   }
 
+  // Those of this analysis. Another's would hide what this one found.
+  get corrections() { return this.allCorrections.filter((span) => this.isCurrent(span)); }
+
+  isCurrent({ analysis }) { return !analysis || analysis === this.recording.analysis; }
+
   // A new correction replaces the part of any older one that it covers.
-  correct({ start, end, mode }) {
-    const span = { start, end, mode };
-    const covered = this.corrections.filter((old) => overlap(old, span) > 0);
+  correct({ start, end, mode, analysis = this.recording.analysis }) {
+    const span = { start, end, mode, ...(analysis && { analysis }) };
+    const covered = this.allCorrections.filter((old) => overlap(old, span) > 0);
     covered.forEach((old) => this.undo(old));
     for (const own of [...covered.flatMap((old) => outside(old, span)), span]) this.#store.put(this.#modeKey(own), own);
   }
 
-  undo(span) { this.#store.put(this.#modeKey(span)); }
+  undo({ start, end }) {
+    for (const [key, span] of new Map(this.#store.shelf(this.#modes))) {
+      if (span.start === start && span.end === end) this.#store.put(key);
+    }
+  }
 
-  #modeKey({ start, end }) { return `${this.#modes}/${start}-${end}`; }
+  #modeKey({ start, end, analysis = "" }) { return `${this.#modes}/${analysis}+${Math.round(1000 * start)}+${Math.round(1000 * end)}`; }
 
   // Its own first, then those of earlier analyses that found it with other ends.
   #keys(finding) {

@@ -1,30 +1,29 @@
 // What every page does: its data, messages, keys, copying, and the review's buttons.
-import { Store } from "#decisions";
 import { loadReview } from "#review-file";
+import { openStore, server } from "#store";
 
 const MESSAGE_MILLISECONDS = 8000;
 
 export const byId = (id) => document.getElementById(id);
 export const data = JSON.parse(byId("data").textContent);
-export const store = new Store(browserStorage());
-export const absolute = (address) => new URL(address, document.location).href;
+let showDecisions = () => {};
+export const store = await openStore(byId("kept"), () => showDecisions());
+
+// An address for a colleague. One on this machine is none, so that is the path from the output folder.
+export function shareable(address, folder) {
+  const whole = new URL(address, document.location).href;
+  return server || !whole.startsWith("http") ? whole.replace(new URL(folder, document.location).href, "") : whole;
+}
 
 byId("unscripted").remove();
 document.body.classList.add("scripted");
 for (const element of document.querySelectorAll("[data-scripted]:not([data-needless])")) element.hidden = false;
 
-function browserStorage() {
-  try {
-    return localStorage;
-  } catch { // A sandboxed page has none.
-    return null;
-  }
-}
-
 let messageTimer;
 
-export function say(text) {
+export function say(text, undo) {
   const message = Object.assign(byId("message"), { textContent: text, hidden: false });
+  if (undo) message.append(Object.assign(document.createElement("button"), { textContent: "Undo", onclick: undo }));
   clearTimeout(messageTimer);
   messageTimer = setTimeout(() => (message.hidden = true), MESSAGE_MILLISECONDS);
 }
@@ -48,16 +47,22 @@ export async function copy(text) {
   say("Copied the bug report.");
 }
 
+// After a click, Space must play the video, and not press that button again.
+document.addEventListener("click", (event) => event.detail && event.target.closest("button")?.blur());
+
 // `actions` are by the keys' names, in lower case.
 export function onKeys(actions) {
   document.addEventListener("keydown", (event) => {
     const action = actions[event.key?.toLowerCase()];
-    const taken = event.target.matches(event.key === " " ? "input, select, button, summary, #player" : "input");
-    // A list keeps the focus after a choice, and needs only its arrows.
-    const choosing = event.target.matches("select") && event.key.startsWith("Arrow");
-    if (!action || taken || choosing || event.ctrlKey || event.metaKey || event.altKey) return;
+    const { target, key } = event;
+    const typing = target.matches("input:not([type=radio], [type=range])");
+    if (key === "Enter" && typing && target.closest("#filters")) target.blur();
+    // A list, a tab or a slider keeps the focus after a choice, and needs only its arrows.
+    const taken = (key === " " && target.matches("select, button, summary"))
+      || (key?.startsWith("Arrow") && target.matches("select, input"));
+    if (!action || typing || taken || event.ctrlKey || event.metaKey || event.altKey) return;
     event.preventDefault();
-    action(event);
+    if (!event.repeat || key.startsWith("Arrow") || "np+-=".includes(key)) action(event);
   });
 }
 
@@ -66,15 +71,9 @@ export function keepReview({ allDecisions, review, fileName, show }) {
   function refresh() {
     show();
     byId("save").disabled = !review();
-    if (!store.isLasting) say("This browser won't keep decisions once the tab is closed. Save the review.");
+    byId("save").classList.toggle("primary", !store.isSaved);
   }
-  // A page that comes back from the history missed what happened meanwhile.
-  for (const event of ["storage", "pageshow"]) {
-    window.addEventListener(event, () => {
-      store.reread();
-      refresh();
-    });
-  }
+  showDecisions = refresh;
   byId("save").addEventListener("click", () => {
     store.reread();
     const content = new Blob([JSON.stringify(review(), null, 1)], { type: "application/json" });

@@ -1,10 +1,10 @@
 // One recording's page.
-import { compareWithBaselines } from "#baseline";
-import { bugReport } from "#bug-report";
+import { LargeComparison } from "#baseline";
+import { bugReport, linksOf } from "#bug-report";
 import { Cards } from "#cards";
 import { CorrectionForm } from "#corrections";
 import { Decisions } from "#decisions";
-import { absolute, byId, copy, data, keepReview, onKeys, store } from "#page";
+import { byId, copy, data, keepReview, onKeys, shareable, store } from "#page";
 import { reviewOf } from "#review-file";
 import { overlap, parseTime } from "#times";
 import { Viewer } from "#viewer";
@@ -16,18 +16,17 @@ const findingOf = new Map(elements.map((card, index) => [card, recording.finding
 const filters = byId("filters");
 const viewer = new Viewer(data, { pick, moved: followVideo });
 let selected = null;
-compareWithBaselines();
+const large = new LargeComparison(viewer.player);
 
 const cards = new Cards(document.querySelector(".findings"), elements, filters, {
   select(card) {
     const finding = findingOf.get(card);
     if (card !== selected || viewer.player.paused) viewer.seek(finding.peak, finding);
+    if (card !== selected) large.follow(card);
     selected = card;
   },
-  decide(card, verdict) {
-    decisions.decide(findingOf.get(card), verdict);
-    refresh();
-  },
+  places: (card) => [{ decisions, finding: findingOf.get(card) }],
+  changed: () => refresh(),
   isPlaying: (card) => isOnScreen(card) && byId("stage").getBoundingClientRect().bottom > 0,
   copy: (card) => copy(describe(card)),
   play: toggleClip,
@@ -38,7 +37,7 @@ const refresh = keepReview({
   review: () => reviewOf(decisions),
   fileName: `${recording.source.split(/[\\/]/).pop().replace(/\.[^.]*$/, "")}.review.json`,
   show() {
-    cards.showDecisions((card) => [decisions.verdict(findingOf.get(card))]);
+    cards.showDecisions();
     correction?.show();
     const dismissed = new Set(recording.findings.filter((finding) => decisions.verdict(finding) === "dismissed"));
     Object.assign(viewer.timeline, { dismissed, corrections: decisions.corrections }).draw();
@@ -58,6 +57,7 @@ function followVideo() {
 }
 
 function pick(time, mode) {
+  large.close();
   correction?.pick(time, mode);
   // Over hours, a finding is narrower than a pixel.
   const reach = (4 * viewer.timeline.span) / viewer.timeline.width;
@@ -69,12 +69,9 @@ function pick(time, mode) {
 
 function describe(card) {
   const finding = findingOf.get(card);
-  const { still, clip } = data.evidence[elements.indexOf(card)];
-  const files = Object.entries({ Still: still, Clip: clip, Report: `#${card.id}` }).filter(([, name]) => name);
   const modes = new Set(data.modes.filter((span) => overlap(span, finding) > 0).map((span) => span.mode));
-  return bugReport({
-    recording, finding, modes: [...modes], files: Object.fromEntries(files.map(([label, name]) => [label, absolute(name)])),
-  });
+  const files = linksOf(data.evidence[elements.indexOf(card)], `#${card.id}`, (address) => shareable(address, ".."));
+  return bugReport({ recording, finding, modes: [...modes], files });
 }
 
 function toggleClip(card) {
@@ -82,7 +79,7 @@ function toggleClip(card) {
   const [still, playing] = link.children;
   still.hidden = !playing;
   if (playing) playing.remove();
-  else link.append(Object.assign(document.createElement("video"), { src: link.href, muted: true, loop: true, autoplay: true, playsInline: true }));
+  else link.append(Object.assign(document.createElement("video"), { src: link.href, muted: viewer.player.muted, loop: true, autoplay: true, playsInline: true }));
 }
 
 function arrange() {
@@ -98,7 +95,7 @@ function arrange() {
   );
 }
 
-onKeys({ ...cards.keys, ...viewer.keys });
+onKeys({ ...cards.keys, ...viewer.keys, b: () => large.toggle() });
 for (const [id, key] of [["zoom-in", "+"], ["zoom-out", "-"], ["zoom-fit", 0]]) byId(id).addEventListener("click", viewer.keys[key]);
 for (const button of document.querySelectorAll("[data-seek]")) {
   button.addEventListener("click", () => {
@@ -108,5 +105,4 @@ for (const button of document.querySelectorAll("[data-seek]")) {
 }
 filters?.addEventListener("input", arrange);
 refresh();
-if (filters) arrange();
-cards.showLinked();
+cards.restore(arrange);

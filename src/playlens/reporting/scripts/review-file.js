@@ -8,10 +8,13 @@ export function reviewOf(decisions) {
   const { source, location, sha256, reading, findings } = decisions.recording;
   const [confirmed, dismissed] = VERDICTS.map((verdict) => findings
     .filter((finding) => decisions.verdict(finding) === verdict)
-    .map(({ start, end, id, group, kind, reason, region, look }) => ({ start, end, id, group, kind, reason, region, look })));
-  const modes = decisions.corrections;
+    .map(({ start, end, id, group, kind, reason, region, look }) => (
+      { start, end, id, group: decisions.isApart({ id }) ? id : group, kind, reason, region, look }
+    )));
+  const modes = decisions.allCorrections;
+  const apart = findings.filter((finding) => decisions.isApart(finding)).map(({ id }) => id);
   if (!confirmed.length && !dismissed.length && !modes.length) return null;
-  return { format: 1, source, location, sha256, reading, confirmed, dismissed, modes };
+  return { format: 1, source, location, sha256, reading, confirmed, dismissed, modes, apart };
 }
 
 export function nightReviewOf(allDecisions) {
@@ -35,6 +38,7 @@ export function loadReview(text, allDecisions) {
       continue;
     }
     const taken = VERDICTS.flatMap((verdict) => (review[verdict] ?? []).map((one) => owner.adopt(one, verdict)));
+    owner.recording.findings.filter(({ id }) => review.apart?.includes?.(id)).forEach((one) => owner.split(one, true));
     review.modes?.forEach((span) => owner.correct(span));
     loaded += taken.filter(Boolean).length + (review.modes?.length ?? 0);
     unmatched += taken.filter((found) => !found).length;

@@ -1,5 +1,5 @@
 // The video and its timeline. It plays the recording if that is the one analysed, else the preview.
-import { examine } from "#original";
+import { examine, seekable } from "#original";
 import { byId } from "#page";
 import { Timeline } from "#timeline";
 import { clock } from "#times";
@@ -7,6 +7,8 @@ import { clock } from "#times";
 const NOTICES = {
   replaced: "has been replaced since it was analysed.",
   unsure: "may have been replaced since it was analysed: this browser can't confirm that it is the same file.",
+  unchecked: "is not played, as this browser can't check that it is unchanged; playlens open can.",
+  unseekable: "is not played, as this server can't seek in it; playlens open can.",
 };
 
 // Between the two boxes of its track that are around that time.
@@ -30,16 +32,21 @@ export class Viewer {
     player.addEventListener("error", () => this.#play(this.#video === data.preview ? null : data.preview));
     player.addEventListener("loadedmetadata", () => this.seek(this.timeline.time));
     player.addEventListener("timeupdate", () => player.readyState && this.#show(player.currentTime + this.#video.start));
+    for (const event of ["play", "pause", "emptied"]) player.addEventListener(event, () => (byId("play").textContent = player.paused ? "Play" : "Pause"));
+    // The browser's own controls would lie over the game's HUD.
+    for (const own of [player, byId("play")]) own.addEventListener("click", () => this.#toggle());
+    byId("sound").addEventListener("click", () => byId("sound").setAttribute("aria-pressed", !(player.muted = !player.muted)));
+    byId("full").addEventListener("click", () => byId("stage").requestFullscreen?.());
     new ResizeObserver(() => this.#markRegion()).observe(player);
     this.#choose();
   }
 
   get keys() {
-    const { timeline, player } = this;
+    const { timeline } = this;
     return {
       arrowleft: (event) => this.seek(timeline.time - (event.shiftKey ? 10 : 1)),
       arrowright: (event) => this.seek(timeline.time + (event.shiftKey ? 10 : 1)),
-      " ": () => (player.paused ? player.play() : player.pause()),
+      " ": () => this.#toggle(),
       "+": () => timeline.zoom(2),
       "=": () => timeline.zoom(2),
       "-": () => timeline.zoom(0.5),
@@ -56,8 +63,14 @@ export class Viewer {
     this.#show(within);
   }
 
+  #toggle() {
+    if (this.player.paused) this.player.play().catch(() => {}); // a seek or a pause may come first
+    else this.player.pause();
+  }
+
   async #choose() {
     const { original, preview, recording } = this.data;
+    if (preview) preview.url = await seekable(preview.url) ?? preview.url;
     const state = original ? await examine(this.data) : "unplayable";
     this.#play(state === "same" ? original : preview);
     if (!NOTICES[state]) return;

@@ -1,28 +1,24 @@
+// The page that asks for moments' modes.
+import { openStore } from "#store";
+
 const $ = (id) => document.getElementById(id);
 const { digest, modes: givenModes, moments } = JSON.parse($("data").textContent);
-const STORE = `playlens-label-${digest}`;
+const SHELF = `playlens/label-${digest}`;
 const UNANSWERED = "?";
 const NO_MODE = ["none", "no mode"];
 const KEYS = 9; // 1 to 9; later modes are picked by name
+const SAME_WORD = 600; // milliseconds after a digit, within which a letter makes it part of a name
 
-// The answers are a log of [moment, modes or null], so that undo survives a reload too.
-const state = { log: [], at: 0, saved: "[]", ...restored() };
+const store = await openStore($("kept"), () => show(state.at));
+// This tab's own: where it is, and what its answers replaced, so that undo survives a reload.
+const state = { at: 0, replaced: [], saved: "[]", ...history.state };
 let marked = [];
+let digits = { text: "", time: -Infinity, answers: 0 };
 
-function restored() {
-  try {
-    return JSON.parse(localStorage.getItem(STORE));
-  } catch {
-    return {};
-  }
-}
-
-function remember() {
-  try {
-    localStorage.setItem(STORE, JSON.stringify(state));
-  } catch {
-    tell("This browser keeps nothing for this page, so save before you close it.");
-  }
+// By the moment's number: its modes, or null for "can't tell".
+function allAnswers() {
+  const pairs = [...store.shelf(SHELF)].map(([key, { modes }]) => [Number(key.split("/").pop()), modes]);
+  return new Map(pairs.toSorted(([one], [other]) => one - other));
 }
 
 function tell(text) {
@@ -31,7 +27,7 @@ function tell(text) {
 }
 
 function allModes() {
-  return [...new Set([...givenModes, ...state.log.flatMap(([, modes]) => modes ?? [])])];
+  return [...new Set([...givenModes, ...[...allAnswers().values()].flatMap((modes) => modes ?? [])])];
 }
 
 function element(tag, text = "", properties = {}) {
@@ -56,7 +52,7 @@ function drawModes() {
 }
 
 function show(at) {
-  const answers = new Map(state.log);
+  const answers = allAnswers();
   state.at = Math.min(Math.max(at, 0), moments.length - 1);
   const moment = moments[state.at];
   marked = answers.get(state.at) ?? moment.guess;
@@ -64,16 +60,17 @@ function show(at) {
   $("place").textContent = `Moment ${state.at + 1} · ${moment.name} at ${moment.clock}`;
   $("place").title = moment.source;
   $("progress").textContent = `${answers.size} of ${moments.length} answered`;
-  $("undo").disabled = !state.log.length;
-  $("save").disabled = !state.log.length;
-  const isSaved = state.saved === JSON.stringify(state.log);
+  $("undo").disabled = !state.replaced.length;
+  $("save").disabled = !answers.size;
+  $("save").hidden = $("move").hidden = store.isSaved;
+  const isSaved = store.isSaved || state.saved === JSON.stringify([...answers]);
   const isDue = answers.size === moments.length && !isSaved;
   $("save").classList.toggle("due", isDue);
-  $("next").hidden = !(isSaved && state.log.length);
+  $("next").hidden = !(isSaved && answers.size);
   $("steps").replaceChildren(...moments.map((_, index) => step(index, answers)));
   drawModes();
   tell(isDue ? "That was the last one. Press Save." : "");
-  remember();
+  history.replaceState(state, "");
 }
 
 function step(index, answers) {
@@ -90,8 +87,11 @@ function step(index, answers) {
 }
 
 function answer(modes) {
-  state.log.push([state.at, modes]);
-  const answers = new Map(state.log);
+  const key = `${SHELF}/${state.at}`;
+  store.reread();
+  state.replaced.push([state.at, store.shelf(SHELF).get(key)]);
+  store.put(key, { modes });
+  const answers = allAnswers();
   const open = moments.map((_, index) => index).filter((index) => !answers.has(index));
   show(open.find((index) => index > state.at) ?? open[0] ?? state.at);
 }
@@ -106,7 +106,10 @@ function pick(mode, keepOthers) {
 }
 
 function undo() {
-  if (state.log.length) show(state.log.pop()[0]);
+  if (!state.replaced.length) return;
+  const [at, before] = state.replaced.pop();
+  store.put(`${SHELF}/${at}`, before);
+  show(at);
 }
 
 function cell(value) {
@@ -116,13 +119,15 @@ function cell(value) {
 }
 
 function save() {
-  const answers = new Map(state.log);
+  store.reread();
+  const answers = allAnswers();
   const rows = moments.map(({ source, moment }, index) =>
     [source, moment, answers.get(index)?.join(";") ?? UNANSWERED]);
-  const lines = [["source", "moment", "mode"], ...rows].map((row) => `${row.map(cell).join(",")}\r\n`);
+  // Other line ends than the guesses have, so that it differs from them even if all were right.
+  const lines = [["source", "moment", "mode"], ...rows].map((row) => `${row.map(cell).join(",")}\n`);
   const href = URL.createObjectURL(new Blob(lines, { type: "text/csv" }));
   element("a", "", { href, download: "moments.csv" }).click();
-  state.saved = JSON.stringify(state.log);
+  state.saved = JSON.stringify([...answers]);
   show(state.at);
   const open = rows.filter((row) => row[2] === UNANSWERED).length;
   tell(`Saved moments.csv to your downloads.${open ? ` Those with no answer (${open}) will not be taught.` : ""}`);
@@ -147,9 +152,15 @@ $("new-mode").addEventListener("submit", (event) => {
   else if (names.some(Boolean)) answer(names.filter((name) => name && !NO_MODE.includes(name)));
 });
 $("undo").addEventListener("click", undo);
+$("unsure").addEventListener("click", () => answer(null));
 $("save").addEventListener("click", save);
 $("clip").addEventListener("click", holdOrPlay);
 $("clip").addEventListener("error", () => tell("This browser can't play H.264; open the page in Chrome, Edge, Firefox or Safari."));
+
+// The second click of two would answer the next moment, unseen.
+document.addEventListener("click", (event) => {
+  if (event.detail > 1 && event.target.closest("#modes, #unsure")) event.stopPropagation();
+}, { capture: true });
 
 // After a click, Enter must accept the next guess, and not press that button again.
 document.addEventListener("click", (event) => {
@@ -181,11 +192,18 @@ document.addEventListener("keydown", (event) => {
     return;
   }
   const action = event.altKey ? undefined : shortcut(event);
+  const plain = !event.ctrlKey && !event.metaKey && !event.altKey;
+  if (event.timeStamp - digits.time > SAME_WORD) digits = { text: "", answers: state.replaced.length };
+  if (plain && /^\d$/.test(event.key)) digits = { ...digits, text: digits.text + event.key, time: event.timeStamp };
+  else if (!/^\p{L}$/u.test(event.key) && event.key !== "Shift") digits.time = -Infinity;
   if (action) {
     event.preventDefault();
     // A key that is held down must not answer a row of moments unseen.
     if (!event.repeat || event.key.startsWith("Arrow")) action();
-  } else if (/^\p{L}$/u.test(event.key) && !event.ctrlKey && !event.metaKey) {
+  } else if (plain && /^\p{L}$/u.test(event.key)) {
+    while (digits.text && state.replaced.length > digits.answers) undo(); // they began a name, as in "3d map"
+    $("name").value = digits.text;
+    digits.time = -Infinity;
     $("name").focus(); // in time to take this letter
   }
 });

@@ -1,0 +1,107 @@
+"""The keyframes of good footage, with their pictures, as places."""
+
+import zlib
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass
+from functools import cached_property
+
+import numpy as np
+
+from playlens.base.arrays import Arrays, pack_json, unpack_json
+from playlens.base.types import Array
+from playlens.places.keyframes import Keyframes
+from playlens.places.matching import LAPS, distances
+
+TRAVEL = 5  # keyframes, about 2 s; a place reaches as far as views change in that time
+LEAST_REACH = 1.0  # so that a camera which never moves has one place
+FEWEST_VIEWS = 5  # of a place; fewer are a passing sight
+
+
+def places_of(keyframes: Keyframes) -> Array:
+    """For each, the keyframe that stands for its place. Those are the most often seen views."""
+    outlines, same_run = keyframes.outlines, keyframes.runs[TRAVEL:] == keyframes.runs[:-TRAVEL]
+    steps = np.linalg.norm(outlines[TRAVEL:] - outlines[:-TRAVEL], axis=1)[same_run]
+    reach = max(LEAST_REACH, np.median(steps) if len(steps) else 0)
+    near = np.array([own < reach for own in distances(outlines, keyframes)])
+    leaders, free = [], np.ones(len(keyframes), bool)
+    for number in np.argsort(-near.sum(axis=1), kind="stable"):
+        if free[number]:
+            leaders.append(number)
+            free &= ~near[number]
+    chosen = keyframes[np.array(leaders)]
+    return np.array([leaders[own.argmin()] for own in distances(outlines, chosen)])
+
+
+@dataclass(frozen=True)
+class Atlas:
+    """`jpegs` lie end to end, and `sources` are the recordings' names."""
+
+    keyframes: Keyframes
+    places: Array
+    jpegs: Array
+    ends: Array
+    sources: list[str]
+
+    @staticmethod
+    def of(keyframes: Keyframes, pictures: Sequence[bytes], sources: list[str]) -> "Atlas":
+        jpegs = np.frombuffer(b"".join(pictures), np.uint8)
+        ends = np.cumsum([len(own) for own in pictures])
+        return Atlas(keyframes, places_of(keyframes), jpegs, ends, sources)
+
+    @cached_property
+    def ids(self) -> Array:
+        """They follow from the view alone, so they outlast more learning."""
+        return np.array([zlib.crc32(own.tobytes()) for own in self.keyframes.cells], np.uint32)
+
+    @property
+    def leaders(self) -> Array:
+        """One keyframe for each place, the most often seen first."""
+        leaders, counts = np.unique(self.places, return_counts=True)
+        return leaders[np.argsort(-counts, kind="stable")][: (counts >= FEWEST_VIEWS).sum()]
+
+    def picture(self, number: int) -> bytes:
+        return self.jpegs[self.ends[number - 1] if number else 0 : self.ends[number]].tobytes()
+
+    def source(self, number: int) -> str:
+        return self.sources[self.keyframes.runs[number] // LAPS]
+
+    def nearest(self, frames: Keyframes) -> Array:
+        return np.array([own.argmin() for own in distances(frames.outlines, self.keyframes)], int)
+
+    def arrays(self) -> Arrays:
+        own = {name: getattr(self, name) for name in ("places", "jpegs", "ends")}
+        return self.keyframes.arrays() | own | {"sources": pack_json(self.sources)}
+
+    @staticmethod
+    def from_arrays(arrays: Mapping[str, Array]) -> "Atlas":
+        own = {name: arrays[name] for name in ("places", "jpegs", "ends")}
+        return Atlas(Keyframes.from_arrays(arrays), sources=unpack_json(arrays["sources"]), **own)
+
+
+LEAST_SHARED = 0.15  # the cosine of two runs' times at each place, from which they are of one level
+BATCH, FULL = 5, 3  # the most runs that are judged together, and those that a batch is filled up to
+
+
+def batches(
+    visited: Sequence[Array], places: int, size: int = BATCH
+) -> list[tuple[list[int], list[int]]]:
+    """Runs through the same places, a few at a time, so that neither cost nor chance grows.
+
+    `visited` has each run's place in each frame. A batch is its own runs, and borrowed witnesses.
+    """
+    stays = np.sqrt([np.bincount(own, minlength=places) / max(1, len(own)) for own in visited])
+    free, found = dict.fromkeys(range(len(visited))), []
+    while free:
+        shared = stays @ stays[first := next(iter(free))]
+        alike = [
+            int(own)
+            for own in np.argsort(-shared, kind="stable")
+            if shared[own] > LEAST_SHARED and own != first
+        ]
+        members = [first, *(own for own in alike if own in free)][:size]
+        found.append(
+            (members, [own for own in alike if own not in free][: max(0, FULL - len(members))])
+        )
+        for own in members:
+            del free[own]
+    return found
