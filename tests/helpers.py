@@ -2,6 +2,7 @@
 
 import zlib
 from fractions import Fraction
+from pathlib import Path
 
 import av
 import cv2
@@ -136,3 +137,20 @@ class FakeSentences:
             for word in text.lower().replace(".", " ").split():
                 row[zlib.crc32(word.encode()) % 512] += len(word) > 2
         return unit(vectors)
+
+
+def press_save(page, path):
+    """Playwright can't follow Firefox's downloads, so there the file is taken from its link."""
+    if page.context.browser.browser_type.name == "firefox":
+        page.evaluate("""() => {
+            window.saved = null;
+            URL.createObjectURL = (blob) => blob.text().then((text) => (window.saved = text));
+            HTMLAnchorElement.prototype.click = () => {};
+        }""")
+        page.click("#save")
+        Path(path).write_text(page.wait_for_function("window.saved").json_value())
+    else:
+        with page.expect_download() as download:
+            page.click("#save")
+        download.value.save_as(path)
+    return path

@@ -21,12 +21,14 @@ def demo(tmp_path_factory):
 
 @pytest.mark.real_model
 def test_the_demo_finds_two_modes_and_its_faults(demo):
-    [result] = demo.results
-    assert {span.mode for span in result.modes} >= {"threat", "explore"}
+    assert {span.mode for own in demo.results for span in own.modes} >= {"threat", "explore"}
+    [wall] = [group for group in demo.groups if group.sightings[0].spot]
+    assert len({finding.source for finding in wall.findings}) == 3
     folder = demo.index.parent
-    scored = playlens.evaluate("anomalies", result.source, normal=folder / "freedoom.normal")
+    passing = folder / "footage" / "tonight.mp4"
+    scored = playlens.evaluate("anomalies", passing, normal=folder / "freedoom.normal")
     assert scored.found == len(scored.events) == 3
-    assert sum(path.stat().st_size for path in (DATA / "demo").rglob("*.*")) <= 3_000_000
+    assert sum(path.stat().st_size for path in (DATA / "demo").rglob("*.*")) <= 4_000_000
 
 
 @pytest.mark.real_model

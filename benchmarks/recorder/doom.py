@@ -75,12 +75,17 @@ class Bot:
         return [float(forward), self.turn, float(attack), float(self.rng.random() < 0.1)]
 
 
-def play(levels: Sequence[str], seconds_each: float, seed: int, width: int) -> Iterator[View]:
-    """Play each level ("map01" of Freedoom 2, "e1m1" of Freedoom 1) from its start."""
+def play(
+    levels: Sequence[str], seconds_each: float, seed: int, width: int, patch: Path | None = None
+) -> Iterator[View]:
+    """Play each level ("map01" of Freedoom 2, "e1m1" of Freedoom 1) from its start.
+
+    `patch` is a WAD that changes the game.
+    """
     rng = np.random.default_rng(seed)
     for level in levels:
         with tempfile.TemporaryDirectory() as scratch:
-            game = _start(level, int(rng.integers(2**31)), width, Path(scratch))
+            game = _start(level, int(rng.integers(2**31)), width, Path(scratch), patch)
             try:
                 bot = Bot(rng)
                 for tic in range(round(seconds_each * FPS)):
@@ -97,11 +102,13 @@ def play(levels: Sequence[str], seconds_each: float, seed: int, width: int) -> I
                 game.close()
 
 
-def _start(level: str, seed: int, width: int, scratch: Path) -> Any:
+def _start(level: str, seed: int, width: int, scratch: Path, patch: Path | None) -> Any:
     game = vizdoom.DoomGame()
     wad = "freedoom2.wad" if level.startswith("map") else "freedoom1.wad"
     game.set_doom_game_path(str(Path(vizdoom.__file__).parent / wad))
     game.set_doom_config_path(str(scratch / "vizdoom.ini"))
+    if patch:
+        game.set_doom_scenario_path(str(patch))
     game.set_doom_map(level)
     game.set_seed(seed)
     game.set_window_visible(False)

@@ -34,10 +34,11 @@ def is_firefox(browser):
 def context(browser):
     context, errors = browser.new_context(), []
     context.on("weberror", lambda error: errors.append(error.error))
-    expect.set_options(timeout=30_000)
+    expect.set_options(timeout=15_000)
+    context.set_default_timeout(15_000)
     yield context
     context.close()
-    assert errors == []
+    assert [own for own in errors if "settings blocked" not in own.message] == []  # by a policy
 
 
 @pytest.fixture

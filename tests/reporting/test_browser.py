@@ -13,7 +13,7 @@ from playwright.sync_api import expect
 
 import playlens
 from playlens.base.times import clock
-from tests.helpers import GREY, flat, green_then_red, make_result, write_video
+from tests.helpers import GREY, flat, green_then_red, make_result, press_save, write_video
 from tests.nights import check, record, stain, store
 
 JENKINS = "sandbox allow-same-origin; default-src 'none'; img-src 'self'; style-src 'self';"
@@ -57,10 +57,7 @@ def click_track(page, share, row):
 
 
 def save_review(page):
-    with page.expect_download() as download:
-        page.click("#save")
-    download.value.save_as("review.json")
-    return "review.json"
+    return press_save(page, "review.json")
 
 
 def expect_decisions(page, *decisions):
@@ -130,12 +127,12 @@ def test_a_replaced_video_gets_a_notice_and_its_review_is_refused(
     expect_decisions(page, "undecided")
 
 
-def test_one_decision_covers_a_group_and_one_file_the_night(night, show, is_firefox):
+def test_one_decision_covers_a_group_and_one_file_the_night(night, show):
     index, report = show("out/index.html"), show("out/b/report.html")
     for key in "dnc":
         index.keyboard.press(key)
     expect(index.locator("#kept")).to_contain_text("in this browser alone")
-    expect_decisions(report, "undecided" if is_firefox else "dismissed")  # it keeps files apart
+    expect_decisions(report, "dismissed")
     review = save_review(index)
     recordings = json.loads(Path(review).read_text())["recordings"]
     assert [(len(r["dismissed"]), len(r["confirmed"])) for r in recordings] == [(1, 1), (1, 0)]
@@ -226,7 +223,7 @@ def test_two_hours_of_findings_and_ten_modes(show):
     page.set_viewport_size({"width": 360, "height": 740})
     for address in (page.url, Path("out/index.html").resolve().as_uri()):
         page.goto(address)
-        assert page.evaluate("document.documentElement.scrollWidth") == 360
+        assert page.evaluate("document.documentElement.scrollWidth") <= 360
 
 
 def test_findings_are_readable_under_the_policy_of_jenkins(night, serve):
@@ -295,6 +292,7 @@ def test_opened_pages_save_each_decision_and_share_it(night, opened, visit):
 
 def test_keys_and_filters_outlast_a_visit_to_a_report(night, opened, visit):
     page = visit(opened("out"))
+    page.evaluate("addEventListener('unload', () => {})")  # or the browser would keep it alive
     page.fill("#filters [name=text]", "magenta")
     page.keyboard.press("Enter")
     page.select_option("#filters [name=state]", "new")

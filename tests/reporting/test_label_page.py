@@ -6,7 +6,9 @@ import pytest
 from playwright.sync_api import expect
 
 import playlens
-from tests.helpers import BLUE, GREEN, GREY, RED, flat, write_video
+from tests.helpers import BLUE, GREEN, GREY, RED, flat, press_save, write_video
+
+SECOND_CLICK = "own => own.dispatchEvent(new MouseEvent('click', {bubbles: true, detail: 2}))"
 
 
 @pytest.mark.usefixtures("fakes")
@@ -25,9 +27,7 @@ def test_answering_by_keyboard_survives_a_reload_and_teaches(show):
     expect(page.locator("#progress")).to_have_text("4 of 5 answered")
     page.click("#undo")
     page.keyboard.press("4")
-    with page.expect_download() as download:
-        page.click("#save")
-    download.value.save_as("moments.csv")
+    press_save(page, "moments.csv")
     modes = [line.rpartition(",")[2] for line in Path("moments.csv").read_text().splitlines()]
     assert modes == ["mode", "explore", "threat;explore", "boss <i>2", "boss <i>2", "?"]
     taught = playlens.teach("moments.csv", modes="colours.toml")
@@ -47,7 +47,8 @@ def test_two_tabs_answer_into_the_folder_and_teach_needs_no_download(asked, open
     first, second = (visit(address) for address in [opened("ask")] * 2)
     for page in (first, second):
         expect(page.locator("#progress")).to_have_text("0 of 5 answered")
-    first.locator("#modes button").first.dblclick()
+    first.locator("#modes button").first.click()
+    first.locator("#modes button").first.evaluate(SECOND_CLICK)
     expect(first.locator("#progress")).to_have_text("1 of 5 answered")
     second.locator("#steps button").nth(2).click()
     second.keyboard.type("3d map\n")

@@ -19,6 +19,7 @@ def night(build, *stains, name="a", **options):
     if not Path(f"good/{name}.mp4").exists():
         record(f"good/{name}.mp4", ord(name))
     video = record(f"runs/{build}/{name}.mp4", ord(name), *stains)
+    options["other_capture"] = True  # a stain adds much detail to so smooth a level
     return check(video, f"out/{build}-{name}", baseline="good", history="h", build=build, **options)
 
 

@@ -26,7 +26,7 @@ ANOMALIES_SHOWN = 10
 def demo(
     output: o.Folder = Path("playlens-demo"), image_model: o.ImageModel = o.DEFAULT.image
 ) -> None:
-    """Learn from Freedoom footage that comes with playlens, and analyse a run with faults in it."""
+    """Learn from Freedoom footage that comes with playlens, and judge a broken build."""
     _summarise(playlens.demo(output, models=Models(image_model)), fail_on_anomaly=False)
 
 

@@ -13,6 +13,7 @@ from playlens.places.keyframes import Keyframes
 from playlens.places.matching import LAPS, distances
 
 TRAVEL = 5  # keyframes, about 2 s; a place reaches as far as views change in that time
+FARTHEST = 0.75  # of the distance between any two views, which a fast game covers sooner
 LEAST_REACH = 1.0  # so that a camera which never moves has one place
 FEWEST_VIEWS = 5  # of a place; fewer are a passing sight
 
@@ -21,7 +22,9 @@ def places_of(keyframes: Keyframes) -> Array:
     """For each, the keyframe that stands for its place. Those are the most often seen views."""
     outlines, same_run = keyframes.outlines, keyframes.runs[TRAVEL:] == keyframes.runs[:-TRAVEL]
     steps = np.linalg.norm(outlines[TRAVEL:] - outlines[:-TRAVEL], axis=1)[same_run]
-    reach = max(LEAST_REACH, np.median(steps) if len(steps) else 0)
+    any_two = np.linalg.norm(outlines - np.random.default_rng(0).permutation(outlines), axis=1)
+    travel = min(np.median(steps) if len(steps) else 0, FARTHEST * np.median(any_two))
+    reach = max(LEAST_REACH, travel)
     near = np.array([own < reach for own in distances(outlines, keyframes)])
     leaders, free = [], np.ones(len(keyframes), bool)
     for number in np.argsort(-near.sum(axis=1), kind="stable"):

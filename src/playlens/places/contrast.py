@@ -32,9 +32,12 @@ class PlaceSettings:
     like_cells: int = 16  # of each run, that bear a look out: four cells for about 2 s
     witnesses: int = 3  # the runs with the likest cells, of which two must bear it out
     pinned_cells: float = 1  # within which a look stays on the screen, if it moves with the camera
-    least_threshold: float = 0.25
+    third_share: float = 0.3  # the say of the third, which may not have come there
+    agreement: float = 0.5  # the say of the other side's contrast where it agrees; against, it is 1
+    unknown_side: float = -0.1  # its contrast where nothing could be said of it
+    least_threshold: float = 0.28
     room: float = 1.1  # times the highest contrast of good runs that were held out as nights
-    alone: float = 1.5  # times the threshold, where all visits are one recording's
+    alone: float = 1.35  # times the threshold, where all visits are one recording's
     faint: float = 0.6  # of the threshold, from which a cell belongs to a fault that was found
     reach: float = 2  # times a look's own scatter, within which a cell is one of its kind
     shared_blobs: float = 0.3  # of the patches that a look lies in, if it is another's side
@@ -189,10 +192,13 @@ def shared_looks(
     for number in range(len(seeds) * (len(runs) > 1)):
         likest = np.argsort([own[number] for own in gaps])[: settings.witnesses]
         means = np.array([contrasts.flat[members[own][number]].mean() for own in likest])
-        if (second := float(np.sort(means)[-2])) > least:
+        if (second := np.sort(means)[-2]) > least:
+            height = second - settings.third_share * (second - max(0, means.min()))
             bearing = likest[means >= least]
             cells = np.concatenate([members[own][number] for own in bearing])
-            looks.append(Look(second, cells[contrasts.flat[cells] > least], np.take(runs, bearing)))
+            looks.append(
+                Look(float(height), cells[contrasts.flat[cells] > least], np.take(runs, bearing))
+            )
     return sorted(looks, key=lambda look: -look.contrast)
 
 

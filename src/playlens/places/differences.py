@@ -51,15 +51,26 @@ class Comparison:
         looks = []
         for side, (contrasts, seen, shown) in enumerate(self._sides):
             free = np.where(taken.flat[shown], np.minimum(contrasts, 0), contrasts)
-            if len(seeds := seeds_of(free, least)):
-                for look in shared_looks(free, seen, seeds, least, self._settings):
+            if len(seeds := seeds_of(free, faint := self._settings.faint * least)):
+                for look in shared_looks(free, seen, seeds, faint, self._settings):
                     alone = self._settings.alone if len({*look.runs // LAPS}) == 1 else 1
                     contrast = look.contrast - (0 if side else self._shown_elsewhere(look))
-                    looks.append((contrast / alone, side, look))
+                    looks.append(((contrast + self._other_side(look, side)) / alone, side, look))
         return sorted((own for own in looks if own[0] > least), key=lambda own: -own[0])
 
+    def _other_side(self, look: Look, side: int) -> float:
+        """A change takes one thing away and puts another there. A new view takes nothing away."""
+        done, (frames, cells) = self.contrast, np.divmod(look.cells, self.heights.shape[1])
+        if side:
+            others = done.new[frames, done.shown[frames, cells]]
+        else:
+            places = done.places[frames, 0, cells]
+            others = np.where(places >= 0, done.lost[frames, places], np.nan)
+        mean = float(np.nan_to_num(others, nan=self._settings.unknown_side).mean())
+        return mean * (self._settings.agreement if mean > 0 else 1)
+
     def _shown_elsewhere(self, look: Look) -> float:
-        """By how much the good footage has it nearer at other places, if it is pinned to the screen.
+        """How much nearer the good footage has it at other places, if it is pinned to the screen.
 
         The player brings a weapon or a score along, so it doesn't belong to the place.
         """
@@ -115,7 +126,7 @@ class Comparison:
     def _like(self, look: Look, side: int, threshold: float) -> Array:
         """Tonight's cells that stand out, and look like those that bore it out."""
         contrasts, seen, shown = self._sides[side]
-        cells = np.flatnonzero(contrasts > threshold)
+        cells = np.flatnonzero(contrasts > self._settings.faint * threshold)
         vectors, members = (seen.cells.reshape(-1, DIMENSIONS)[own] for own in (cells, look.cells))
         centre = members.mean(axis=0, dtype=np.float32)
         reach = self._settings.reach * np.median(np.linalg.norm(members - centre, axis=1))

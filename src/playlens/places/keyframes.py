@@ -4,6 +4,7 @@ import math
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from functools import cached_property
+from typing import Generic, TypeVar
 
 import cv2
 import numpy as np
@@ -84,21 +85,24 @@ def thinned(keyframes: Keyframes, most: int) -> Array:
     return kept
 
 
-class Collector:
-    """Takes any number of frames, and keeps the `most` varied. Each may bring its picture."""
+Extra = TypeVar("Extra")
+
+
+class Collector(Generic[Extra]):
+    """Takes any number of frames, and keeps the `most` varied. Each brings something along."""
 
     def __init__(self, most: int) -> None:
         self._most = most
-        self._frames: list[tuple[Array, float, int, bytes]] = []
+        self._frames: list[tuple[Array, float, int, Extra]] = []
 
-    def add(self, cells: Array, time: float, run: int = 0, picture: bytes = b"") -> None:
+    def add(self, cells: Array, time: float, run: int, extra: Extra) -> None:
         """`cells` are quantised."""
         if self._frames:
             last, then, last_run, _ = self._frames[-1]
             moved = np.linalg.norm(last - cells.astype(np.float32), axis=-1).max() / LEVELS
             if run == last_run and moved < REPEAT and time - then < REPEAT_SECONDS - 0.01:
                 return
-        self._frames.append((cells, time, run, picture))
+        self._frames.append((cells, time, run, extra))
         if len(self._frames) > 1.25 * self._most:
             self._thin()
 
@@ -109,6 +113,6 @@ class Collector:
         if len(self._frames) > self._most:
             self._frames = [self._frames[n] for n in thinned(self._keyframes(), self._most)]
 
-    def finish(self) -> tuple[Keyframes, list[bytes]] | None:
+    def finish(self) -> tuple[Keyframes, list[Extra]] | None:
         self._thin()
         return (self._keyframes(), [own[3] for own in self._frames]) if self._frames else None

@@ -14,7 +14,7 @@ from playlens.tasks.teach import teach
 
 
 def demo(output: PathLike = "playlens-demo", *, models: Models | None = None) -> Analyzed:
-    """Teach and learn from good footage, then analyse a recording with faults in it.
+    """Teach and learn from good footage, then judge three runs of a broken build.
 
     The footage is copied to `output/footage`, to try the other commands on.
     """
@@ -28,5 +28,5 @@ def demo(output: PathLike = "playlens-demo", *, models: Models | None = None) ->
     modes = teach(footage / "good", output / "freedoom.modes", models=models)
     normal = learn(footage / "good", output / "freedoom.normal")
     return analyze(
-        footage / "tonight.mp4", output, modes=modes.path, normal=normal.path, models=models
+        footage / "broken-build", output, modes=modes.path, normal=normal.path, models=models
     )

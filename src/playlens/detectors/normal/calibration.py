@@ -18,7 +18,7 @@ from playlens.detectors.normal.signals.learned import NEW_LEVEL
 from playlens.detectors.normal.signals.signal import Signal
 from playlens.detectors.normal.thresholds import WINDOWS, Thresholds, fit_joint, offsets_of
 
-PRIOR_ALARMS = 0.5  # the weight of the tail fit, beside the alarms that were counted
+PRIOR_ALARMS = 0.5
 CONFIDENCE = 0.95
 PROMISED = 2  # times the budget: the highest end of the interval at which the rate is promised
 
@@ -33,18 +33,15 @@ class FalseAlarms:
 
     @property
     def per_hour(self) -> float:
-        """The budget, moved towards the count as far as the footage's length warrants."""
-        if self.budget is None:
-            return self.counted / self.hours
-        return (self.counted + PRIOR_ALARMS) / (self.hours + PRIOR_ALARMS / self.budget)
+        """Seeing none is no proof of none, so this is the mean under Jeffreys' prior."""
+        return (self.counted + PRIOR_ALARMS * (self.budget is not None)) / self.hours
 
     @property
     def interval(self) -> tuple[float, float]:
-        """Garwood's, from the count alone; it always holds `per_hour`."""
+        """Garwood's."""
         tail = (1 - CONFIDENCE) / 2
         low = gammaincinv(self.counted, tail) / self.hours if self.counted else 0
-        high = gammaincinv(self.counted + 1, 1 - tail) / self.hours
-        return float(min(low, self.per_hour)), float(max(high, self.per_hour))
+        return float(low), float(gammaincinv(self.counted + 1, 1 - tail) / self.hours)
 
     @property
     def hours_short(self) -> float:

@@ -109,7 +109,7 @@ class Normal(Detector):
         self._matches: list[tuple[int, int]] = []  # a tick, and the dismissed alarm it looks like
         self._unscored: list[Any] = []  # ticks
         self._blocks: list[tuple[Array, Array]] = []  # values and boxes
-        self._views, self._ticks = Collector(MOST_VIEWS), 0
+        self._views, self._ticks = Collector[None](MOST_VIEWS), 0
 
     def push(self, frame: Frame) -> None:
         self._dropped |= frame.after_drop
@@ -122,7 +122,7 @@ class Normal(Detector):
             self._ticks += 1
             for view in features.views if self.model.places else ():
                 time = view_time(self._start, self._ticks, self.needed_rate)
-                self._views.add(quantised(view), time)
+                self._views.add(quantised(view), time, 0, None)
             if len(self._unscored) == BLOCK:
                 self._score()
         self._dropped = False
@@ -233,9 +233,8 @@ class Normal(Detector):
         curve = float(signals["start"][0]), TICK, scores
         if self.places and "cells" in signals:
             atlas, views = self.places.atlas, Keyframes.from_arrays(signals)
-            crowd = crowds.means(
-                signals["values"][:, [list(SIGNALS).index(n) for n in crowds.SIGNALS]]
-            )
+            agents = signals["values"][:, [list(SIGNALS).index(name) for name in crowds.SIGNALS]]
+            crowd = crowds.at(views.times, agents, float(signals["start"][0]))
             run = Run(views, atlas.nearest(views), signals["hidden"], crowd, findings)
             verdict = replace(
                 verdict,

@@ -1,6 +1,6 @@
 """What a normal model knows of places: the good views, and how far clean nights stray from them."""
 
-from collections import defaultdict
+from collections import deque
 from collections.abc import Mapping
 from dataclasses import dataclass
 from pathlib import PurePath
@@ -14,6 +14,7 @@ from playlens.base.types import Array, Picture
 from playlens.detectors.normal import crowds
 from playlens.detectors.normal.features import Features
 from playlens.detectors.normal.signals.catalogue import MEASURES
+from playlens.detectors.normal.signals.learned import NETWORK_STRIDE
 from playlens.places.atlas import FULL, Atlas, batches
 from playlens.places.contrast import PlaceSettings, contrast
 from playlens.places.differences import Comparison
@@ -22,7 +23,6 @@ from playlens.places.matching import LAPS
 
 MOST_VIEWS = 4000  # about 70 MB
 LAP_SECONDS = 30  # of a good recording, which stand for a run
-LEAST_LAP = 50  # ticks
 MOST_NIGHTS = 8  # that are held out
 JPEG_QUALITY = 60
 _CROWD_COLUMNS = [list(MEASURES).index(name) for name in crowds.SIGNALS]
@@ -34,14 +34,13 @@ class GoodPlaces:
     Attributes:
         clean_nights: The highest contrast of each few runs, when they were held out.
         sure_shares: Of their frames, that surely showed a place which the other runs did.
-        crowds, crowd_runs: The means of the agents' signals in each run, and its number.
+        crowd: The agents' signals at each keyframe.
     """
 
     atlas: Atlas
     clean_nights: Array
     sure_shares: Array
-    crowds: Array
-    crowd_runs: Array
+    crowd: Array
 
     @property
     def sure_share(self) -> float:
@@ -52,53 +51,49 @@ class GoodPlaces:
         usual = np.sort(self.clean_nights)[:-1].max(initial=0)
         return max(settings.least_threshold, settings.room * float(usual))
 
+    def false_alarms(self, settings: PlaceSettings) -> int:
+        """The held-out nights that would have had a finding."""
+        return int((self.clean_nights > self.threshold(settings)).sum())
+
     def arrays(self) -> Arrays:
         return self.atlas.arrays() | {k: v for k, v in vars(self).items() if k != "atlas"}
 
     @staticmethod
     def from_arrays(arrays: Mapping[str, Array]) -> "GoodPlaces":
-        own = (arrays[name] for name in ("clean_nights", "sure_shares", "crowds", "crowd_runs"))
+        own = (arrays[name] for name in ("clean_nights", "sure_shares", "crowd"))
         return GoodPlaces(Atlas.from_arrays(arrays), *own)
 
 
 class PlaceLearner:
     def __init__(self, earlier: GoodPlaces | None, settings: PlaceSettings) -> None:
-        self._earlier, self._settings, self._views = earlier, settings, Collector(MOST_VIEWS)
+        self._settings, self._views = settings, Collector[tuple[bytes, Array]](MOST_VIEWS)
         self._sources = list(earlier.atlas.sources) if earlier else []
-        self._agents = defaultdict[int, list[Array]](list)
-        for number in range(len(earlier.atlas.keyframes) if earlier else 0):
-            assert earlier
-            own = earlier.atlas.keyframes
-            picture = earlier.atlas.picture(number)
-            self._views.add(own.cells[number], own.times[number], own.runs[number], picture)
+        self._agents = deque[Array](maxlen=NETWORK_STRIDE)
+        if earlier:
+            known = zip(*earlier.atlas.keyframes.arrays().values(), earlier.crowd, strict=True)
+            for number, (cells, time, run, crowd) in enumerate(known):
+                self._views.add(cells, time, run, (earlier.atlas.picture(number), crowd))
 
     def begin_recording(self, name: str) -> None:
         self._sources.append(PurePath(name).name)
+        self._agents.clear()
 
     def add(self, time: float, tick: Features, picture: Picture) -> None:
         run = (len(self._sources) - 1) * LAPS + int(time // LAP_SECONDS) % LAPS
-        self._agents[run].append(tick.measures[0, _CROWD_COLUMNS].astype(np.float16))
+        self._agents.append(tick.measures[0, _CROWD_COLUMNS])
         for view in tick.views:
-            _, jpeg = cv2.imencode(
-                ".jpg", picture[..., ::-1], [cv2.IMWRITE_JPEG_QUALITY, JPEG_QUALITY]
-            )
-            self._views.add(quantised(view), time, run, jpeg.tobytes())
+            quality = [cv2.IMWRITE_JPEG_QUALITY, JPEG_QUALITY]
+            jpeg = cv2.imencode(".jpg", picture[..., ::-1], quality)[1].tobytes()
+            crowd = crowds.mean(np.array(self._agents), axis=0).astype(np.float16)
+            self._views.add(quantised(view), time, run, (jpeg, crowd))
 
     def finish(self) -> GoodPlaces | None:
         if not (collected := self._views.finish()):
             return None
-        atlas, earlier = Atlas.of(*collected, self._sources), self._earlier
-        means = (
-            dict(zip(earlier.crowd_runs.tolist(), earlier.crowds, strict=True)) if earlier else {}
-        )
-        means |= {
-            run: crowds.means(np.array(own))
-            for run, own in self._agents.items()
-            if len(own) >= LEAST_LAP
-        }
-        table = np.array(list(means.values())).reshape(-1, len(crowds.SIGNALS))
+        pictures, crowd = zip(*collected[1], strict=True)
+        atlas = Atlas.of(collected[0], pictures, self._sources)
         highest, shares = self._held_out(atlas)
-        return GoodPlaces(atlas, highest, shares, table, np.array(list(means), int))
+        return GoodPlaces(atlas, highest, shares, np.array(crowd))
 
     def _held_out(self, atlas: Atlas) -> Array:
         """The nights' highest contrasts, and their shares of sure fits."""

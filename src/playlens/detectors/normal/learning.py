@@ -217,11 +217,11 @@ class DefaultLearner:
             "held_out": np.concatenate(held_out)[: MAX_BLOCKS * BLOCK],
         }
         scorer = self._scorer(memories, critics, greys, cells)
+        places = self._places.finish()
         counted = self._count_false_alarms(held_out)
+        counted += places.false_alarms(self._settings.places) if places else 0
         false_alarms = FalseAlarms(counted, len(suspect) * TICK / 3600, self._budget)
-        return Learned(
-            scorer, thresholds, false_alarms, archive, suspects, places=self._places.finish()
-        )
+        return Learned(scorer, thresholds, false_alarms, archive, suspects, places=places)
 
     def _calibrate(self, held_out: list[Array]) -> Thresholds:
         signals = list(SIGNALS.values())
@@ -241,10 +241,14 @@ class DefaultLearner:
         return suspect
 
     def _count_false_alarms(self, held_out: list[Array]) -> int:
-        """Each fold against thresholds from the others, so no footage vouches for itself."""
+        """Each fold against thresholds from the others, so no footage vouches for itself.
+
+        In a night, other visits would contradict the weak ones.
+        """
         return sum(
-            len(self._alarms(values, self._calibrate(_without(held_out, number))))
+            not self._settings.is_weak(event.kind, event.score)
             for number, values in enumerate(held_out)
+            for event in self._alarms(values, self._calibrate(_without(held_out, number)))
         )
 
     def _samples(

@@ -12,21 +12,21 @@ from playlens.base.arrays import Arrays, pack_json, unpack_json
 from playlens.base.types import Array, Region, merged_runs
 from playlens.detectors.normal import crowds
 from playlens.detectors.normal.good_places import GoodPlaces
-from playlens.detectors.normal.settings import NormalSettings
+from playlens.detectors.normal.settings import PASSING, NormalSettings
 from playlens.detectors.normal.signals.learned import NEW_LEVEL
 from playlens.detectors.protocol import Finding, Revision
 from playlens.places.contrast import contrast
 from playlens.places.differences import Comparison, Difference
 from playlens.places.keyframes import Keyframes
-from playlens.places.matching import APART_SECONDS, LAPS, distances
+from playlens.places.matching import APART_SECONDS, FRAMES, LAPS, distances, visits
 from playlens.results.footprint import Footprint
 from playlens.results.patches import Patches, Spot
 
 FRAME_SECONDS = 0.4  # between two keyframes, where none was left out
 MOST_SIGHTINGS = 20  # of one fault in one recording: the plainest
 PLACES_NAMED = 5
-# What no still picture shows, and so no other visit to its place can speak for or against.
-PASSING = ("frozen", "black", "blank", "stutter", "tearing", "dialog", "camera", "npc")
+LEAST_RUN = 8  # keyframes, for a good run to be one of the sample
+LOOSE_VIEW, FAINTEST_VIEW = 0.3, 0.03  # of the strength of a fault's plainest view
 
 
 @dataclass(frozen=True)
@@ -36,7 +36,7 @@ class Run:
     Attributes:
         anchors: The likest good keyframe to each of its own.
         hidden: The cells that were blanked.
-        crowd: The means of the agents' signals.
+        crowd: The agents' signals at each.
         findings: What its own signals found.
     """
 
@@ -156,7 +156,7 @@ class Night:
             (number, index, finding)
             for number, run in enumerate(self._runs)
             for index, finding in enumerate(run.findings)
-            if finding.kind not in PASSING
+            if finding.kind not in (*PASSING, "camera", "npc")
             and difference.heights[self._at_peak(finding, self._during(finding, number))].any()
         ]
         runs = Counter(kind for _, kind in {(number, own.kind) for number, _, own in on_it})
@@ -203,20 +203,26 @@ class Night:
     ) -> list[Finding]:
         own, findings = self._owners == number, []
         heights, times = difference.heights[own], self._frames.times[own]
-        strengths = heights.sum(axis=(1, 2))
-        stays = merged_runs(heights.max(axis=(1, 2)) > 1, self._settings.sighting_gap)
+        # A view that surely shows the same place makes the better evidence.
+        strengths = ((difference.heights - self._settings.places.faint).clip(min=0) ** 2).sum(
+            axis=(1, 2)
+        )
+        strengths *= np.where(self._contrast.sure[:, 0], 1, LOOSE_VIEW)
+        strengths = strengths[own] / max(strengths.max(), 1e-9)
+        stays = merged_runs(strengths > FAINTEST_VIEW, self._settings.sighting_gap)
         stays.sort(key=lambda stay: -strengths[slice(*stay)].sum())
         # A glimpse beside plainer sightings is more likely something else that looks like it.
         stays = stays[:1] + [(a, b) for a, b in stays[1:MOST_SIGHTINGS] if b - a > 1]
         for first, last in stays:
-            frames = first + np.flatnonzero(strengths[first:last])
+            frames = first + np.flatnonzero(strengths[first:last] > FAINTEST_VIEW)
             boxes = {n: _box(heights[n]) for n in frames.tolist()}
-            peak = max(boxes, key=lambda n: heights[n].max())
+            peak = max(boxes, key=strengths.__getitem__)
             findings.append(
                 Finding(
                     max(0, float(times[first]) - FRAME_SECONDS / 2),
                     float(times[last - 1]) + FRAME_SECONDS / 2, float(times[peak]),
-                    min(difference.score, float(heights[peak].max())), kind, reason, boxes[peak],
+                    1 + (difference.score - 1) * float(strengths[peak]) ** 0.25,
+                    kind, reason, boxes[peak],
                     track=tuple((float(times[n]), *box) for n, box in boxes.items()),
                     footprint=footprint,
                 )
@@ -224,28 +230,50 @@ class Night:
         return findings
 
     def _crowd(self) -> Finding | None:
-        """Agents' signals follow the scenery too, so they say nothing where that has changed."""
-        if self._differences or (self._contrast.good[:, 0] >= 0).mean() < 0.5:
+        """Agents' signals follow the scenery too, so they count for less where that changed."""
+        if (self._contrast.good[:, 0] >= 0).mean() < 0.5:
             return None
-        good, anchors = self._good, np.concatenate([own.anchors for own in self._runs])
-        same_level = np.isin(good.atlas.places, good.atlas.places[anchors])
-        runs = good.atlas.keyframes.runs
-        alike = [same_level[runs == run].sum() > (runs == run).sum() / 2 for run in good.crowd_runs]
-        originals = np.unique(self._frames.runs // LAPS)
-        ours = [self._runs[number].crowd for number in originals]
-        score, reason = crowds.shift(ours, good.crowds[np.array(alike, bool)], self._settings)
+        good, views, count = (
+            self._good.crowd,
+            self._good.atlas.keyframes,
+            self._settings.places.visits,
+        )
+        ours = [
+            crowds.excess(run.crowd, good, visits(run.frames, views, count))
+            for run in map(self._runs.__getitem__, np.unique(self._frames.runs // LAPS))
+        ]
+        shown = np.unique(views.runs[np.concatenate([own.anchors for own in self._runs])])
+        theirs = [
+            crowds.excess(good[own], good, visits(views[own], views, count, others=True))
+            for own in (views.runs == run for run in shown)
+            if own.sum() >= LEAST_RUN
+        ]
+        score, amount, reason = crowds.shift(ours, theirs, self._settings)
+        changed = sum((own.heights > 1).mean() for own in self._differences)
+        if changed > self._settings.changed_scenery:
+            score /= self._settings.plain_alarm
         if (score := score * self._sensitivity) <= 1:
             return None
-        footprint = Footprint(how="run", amount=score)
+        footprint = Footprint(how="run", amount=amount)
         return Finding(
             0, 0, 0, score, "npc", f"{reason}, in all runs", None, apart=True, footprint=footprint
         )
 
     def _is_contradicted(self, finding: Finding, number: int) -> bool:
-        return False
+        """A weak alarm, at a place that other visits tonight went through without one."""
+        frames = self._during(finding, number)
+        if not (self._settings.is_weak(finding.kind, finding.score) and len(self._runs) > 1):
+            return False
+        places = self._good.atlas.places[self._contrast.good[:, ::FRAMES]]
+        return bool(self._contrast.witnessed[frames].any()) and not any(
+            np.isin(places[self._during(own, other), 0], places[frames]).any()
+            for other, run in enumerate(self._runs)
+            for own in run.findings
+            if other != number and own.kind == finding.kind
+        )
 
 
 def _box(heights: Array) -> Region:
     """Around the plainest piece; a cell sees some way beyond itself."""
     labels, _ = ndimage.label(heights >= heights.max() / 2, np.ones((3, 3)))
-    return Region.around(labels == labels.flat[heights.argmax()])
+    return Region.around(labels == 1 + np.bincount(labels.ravel(), heights.ravel())[1:].argmax())

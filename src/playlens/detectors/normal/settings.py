@@ -5,6 +5,9 @@ from typing import NamedTuple
 
 from playlens.places.contrast import PlaceSettings
 
+# Kinds of fault that no other visit to their place can speak for or against.
+PASSING = ("frozen", "black", "blank", "stutter", "tearing", "dialog")
+
 
 class TailFit(NamedTuple):
     """How the thresholds of one sort of signal are fitted.
@@ -69,9 +72,11 @@ class NormalSettings:
     most_laps: int = 4  # ...though never more than so many
     copy_share: float = 0.4  # of the distance to good views, within which a run repeats another
     sighting_gap: int = 5  # keyframes without a fault, after which its next sighting is another
-    plain_alarm: float = 2.0  # thresholds, from which one run's alarm stands whatever others show
+    weak_alarm: float = 1.3  # thresholds, under which an alarm needs a second visit to bear it out
+    plain_alarm: float = 2.0  # from which one run's alarm on a lasting fault is a fault of its own
     crowd_chance: float = 0.0005  # that one of the agents' signals differs so much in a clean night
-    crowd_floor: float = 0.25  # of a signal's floor, by which a whole night must differ
+    crowd_floor: float = 0.2  # of a signal's floor, by which a whole night must differ
+    changed_scenery: float = 0.03  # of the picture, from which that must be plain
 
     # Dismissed alarms
     dismissal_ticks: int = 15  # an alarm spreads half the longest window, and a little more
@@ -101,3 +106,7 @@ class NormalSettings:
     # Two surprises at once have a shorter tail.
     paired: TailFit = TailFit(0.3, 1, (-0.2, -0.2, -0.2), 1.5)  # noqa: RUF009
     one_class: TailFit = TailFit(0.3, 40, (0.03, 0.07, 0.02), 2, (1.15, 1.15, 1.15))  # noqa: RUF009
+
+    def is_weak(self, kind: str, score: float) -> bool:
+        """A lost HUD is a share of it, which can't go far over its threshold."""
+        return score < self.weak_alarm and kind not in (*PASSING, "hud_missing", "unfamiliar")
