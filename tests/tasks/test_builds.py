@@ -117,10 +117,10 @@ def test_a_fault_whose_replay_was_not_played_is_not_gone(night):
     assert (len(stored(done)["gone"]), len(stored(done)["unseen"])) == (0, 1)
 
 
-def test_without_shared_frames_a_fault_is_gone_only_if_nothing_differs_then(night, tmp_path):
-    summary = (night("no_barrel2").index.parent / "summary.json").read_text()
+def test_without_shared_frames_a_fault_is_gone_only_if_nothing_new_is_beside_it(night, tmp_path):
+    summary = (night("no_barrel").index.parent / "summary.json").read_text()
     (tmp_path / "summary.json").write_text(re.sub(r'"exact": ?true', '"exact": false', summary))
-    for tonight, counts in (("green", (0, 1)), ("good_3", (1, 0))):
+    for tonight, counts in (("green", (0, 1)), ("no_barrel2", (1, 0))):
         verdict = stored(night(tonight, known=[tmp_path]))
         assert (len(verdict["gone"]), len(verdict["unseen"])) == counts
 

@@ -65,6 +65,8 @@ def test_new_error_lines_go_on_the_nearest_finding_or_on_the_recording():
         ("exit status -11", "stopped", ["crashed"], False),
         ("exit status 0 too soon", "stopped", ["crashed"], False),
         ("exit status 0 too soon", "exit status 0 too soon", [], True),
+        ("exit status -11", "exit status -11", [], True),
+        ("exit status 1", "exit status -11", ["crashed"], False),
         ("", "stopped", [], False),
     ],
 )

@@ -1,6 +1,8 @@
 """`record`, on real processes and the real Godot scene."""
 
+import os
 import re
+import shlex
 import shutil
 import subprocess
 import sys
@@ -93,3 +95,39 @@ def test_a_killed_recording_plays_and_does_not_pass():
     done = check("a.mp4")
     assert done.results[0].duration >= 1 and not done.passed
     assert read_log(Path("a.mp4")).ending is None
+
+
+@needs_godot
+def test_a_studios_week_with_the_commands_of_the_manual(cli, monkeypatch):
+    page = (ROOT / "docs" / "nightly.md").read_text("utf-8")
+    record, analyze = re.findall(r"^\$ playlens (.*)", page, re.MULTILINE)
+    record = record.replace("benchmarks/", f"{shlex.quote(str(ROOT))}/benchmarks/")
+    # Reading each frame back, as RAW does, keeps this Godot from crashing as it quits.
+    for name, value in {"SECS": "4", "RAW": os.devnull, "LP_NUM_THREADS": "1"}.items():
+        monkeypatch.setenv(name, value)
+
+    def night(build, *changes):
+        """The gate's exit status, and the faults that are new."""
+        monkeypatch.setenv("CHANGES", ",".join(changes))
+        assert cli(*shlex.split(record.replace("good/", "tonight/"))).status == 0
+        status = cli(*shlex.split(analyze.replace("101", build))).status
+        return status, [own.id for own in playlens.history("history") if own.state == "new"]
+
+    assert cli(*shlex.split(record)).status == 0
+    assert night("101") == (0, [])
+    status, [paint] = night("102", "art")
+    assert status == 1 and cli("decide", "history", paint, "--as", "intended").status == 0
+    status, [prop] = night("103", "art", "noprop")
+    assert status == 1 and cli("decide", "history", prop, "--as", "bug").status == 0
+    status, more = night("104", "art", "noprop", "wrongtex", "text")
+    assert (status, len(more)) == (1, 2) and playlens.decide("history", more, "bug")
+    assert night("105", "art", "wrongtex", "text") == (0, [])
+    assert night("106", "art", "wrongtex", "text", "noprop") == (1, [])
+    assert {
+        own.id: (own.state, own.last_good, own.first_seen, own.fixed_in)
+        for own in playlens.history("history")
+    } == {
+        paint: ("intended", "101", "102", None),
+        prop: ("regressed", "102", "103", "105"),
+    } | dict.fromkeys(more, ("bug", "103", "104", None))
+    assert "back in `106`" in cli("export", "out").out

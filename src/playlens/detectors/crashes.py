@@ -1,22 +1,24 @@
 """What a recording's log adds: how the game ended, and the errors that good builds don't log."""
 
 import hashlib
+import math
 from collections.abc import Iterable, Sequence
 
 from playlens.detectors.protocol import Coverage, Finding, GoodLog, Verdict
 from playlens.footage.logs import Line, Log
 
 SURE = 10.0  # thresholds
-SAME_LENGTH = 0.5  # of a good run that ends by itself; a busy machine stretches that one too
+SAME_LENGTH = 0.6  # of a good run that ends in the same way; a busy machine stretches that too
 MOST_LINES = 30  # of one recording
 
 
 def good_log(logs: Iterable[Log | None], earlier: GoodLog | None = None) -> GoodLog:
-    errors, exits = set(earlier.errors if earlier else ()), [earlier and earlier.exits_after]
+    errors, exits = (set(earlier.errors), dict(earlier.exits)) if earlier else (set(), {})
     for log in filter(None, logs):
         errors |= set(map(_digest, log.errors))
-        exits.append(log.ending.time if log.ending and log.ending.status == 0 else None)
-    return GoodLog(sorted(errors), min((own for own in exits if own is not None), default=None))
+        if (ending := log.ending) and ending.status is not None:
+            exits[ending.status] = min(ending.time, exits.get(ending.status, math.inf))
+    return GoodLog(sorted(errors), exits)
 
 
 def _digest(pattern: str) -> str:
@@ -32,14 +34,13 @@ def how_it_ended(log: Log, good: Sequence[GoodLog], coverage: Coverage) -> Verdi
     if not (ending := log.ending):
         killed = "its recorder was killed or is still at work, so how the game ended is not known"
         return Verdict(unchecked=[killed] * log.recorded)
-    exits = [own.exits_after for own in good if own.exits_after is not None]
-    if ending.status:
-        how = "signal" if ending.status < 0 else "exit status"
-        reason = f"the game crashed, with {how} {abs(ending.status)}"
-    elif ending.too_soon and not any(ending.time >= SAME_LENGTH * own for own in exits):
-        reason = f"the game exited too soon, after {ending.time:.1f} s"
-    else:
+    if not (ending.status or ending.too_soon):
         return Verdict()
+    status = ending.status or 0
+    how = f"crashed, with {'signal' if status < 0 else 'exit status'} {abs(status)}"
+    reason = f"the game {how if status else f'exited too soon, after {ending.time:.1f} s'}"
+    if any(ending.time >= SAME_LENGTH * own.exits.get(status, math.inf) for own in good):
+        return Verdict(warnings=[f"{reason}, as it does at the end of the good run"] * bool(status))
     end = coverage.duration
     start, peak = (max(coverage.start, end - before) for before in (1, 0.2))
     return Verdict([Finding(start, end, peak, SURE, "crashed", reason, None, apart=True)])

@@ -124,10 +124,10 @@ class Revision:
 
 
 class GoodLog(NamedTuple):
-    """Of good runs: digests of their error lines, and the soonest that one exited by itself."""
+    """Of good runs: digests of their error lines, and the soonest time of each exit status."""
 
     errors: list[str]
-    exits_after: float | None
+    exits: dict[int, float]
 
 
 @dataclass(frozen=True)

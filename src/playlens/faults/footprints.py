@@ -2,12 +2,13 @@
 
 from collections import defaultdict
 from collections.abc import Hashable, Iterable, Iterator, Sequence
+from itertools import product
 from typing import Generic, NamedTuple, TypeVar
 
 import cv2
 import numpy as np
 
-from playlens.base.types import Array
+from playlens.base.types import Array, Region
 from playlens.results.footprint import Footprint, Moment
 
 Owner = TypeVar("Owner", bound=Hashable)
@@ -21,6 +22,7 @@ FEWEST_CELLS, LEAST_SHARE, LEAST_OF_A_LABEL = 3, 0.015, 0.04
 FAINTEST = {"picture": 0, "label": 70}
 LEAST_BETWEEN_FRAMES = 0.15  # where two runs have no frame in common
 MOSTLY = 0.5
+NEAR = 0.08  # of the picture
 SAME_AMOUNT = 1.25  # times the score of a change of the whole run
 
 
@@ -110,6 +112,21 @@ def _are_near(one: Moment, other: Moment) -> bool:
         max(one.box[n], other.box[n]) - min(own[n] + own[n + 2] for own in (one.box, other.box))
         < STRAY
         for n in (0, 1)
+    )
+
+
+def passes_near(one: Footprint, other: Footprint) -> bool:
+    """At about the same moment of the baseline. Between two runs' frames, things move."""
+
+    def box(moment: Moment) -> Region:
+        left, top, width, height = moment.box
+        corners = np.array([[left, top], [left + width, top + height]]) / moment.grid
+        return Region(*(corners + [[-NEAR / 2], [NEAR / 2]]).ravel().tolist())  # noqa: RUF005
+
+    return any(
+        box(ours).overlap(box(theirs))
+        for ours, theirs in product(one.moments, other.moments)
+        if abs(ours.position - theirs.position) <= max(one.step, other.step)
     )
 
 

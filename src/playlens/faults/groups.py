@@ -2,7 +2,7 @@
 
 import hashlib
 from collections import Counter, defaultdict
-from collections.abc import Iterable, Iterator, Mapping, Sequence
+from collections.abc import Collection, Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from functools import cached_property
 from itertools import chain
@@ -11,7 +11,7 @@ from typing import NamedTuple
 import numpy as np
 from scipy.cluster.hierarchy import DisjointSet
 
-from playlens.faults.footprints import MOSTLY, FootprintIndex, same_amount
+from playlens.faults.footprints import MOSTLY, FootprintIndex, passes_near, same_amount
 from playlens.faults.likeness import REGION_LIMIT, Likenesses, as_a_group, as_known, overlap
 from playlens.faults.spots import is_mended, is_within
 from playlens.results.footprint import OBJECTS, SURFACES, Footprint, How
@@ -90,7 +90,15 @@ def triage(
     ]
     groups.sort(key=lambda group: group.known)
     absent = [fault for fault in known if fault.id not in again]
-    gone = _gone(absent, [own.sighting for own in findings], tonight, seen, whole, right)
+    gone = _gone(
+        absent,
+        [own.sighting for own in findings],
+        {own.anomaly.id for own in new},
+        tonight,
+        seen,
+        whole,
+        right,
+    )
     return Triage(groups, *([f for f in absent if (f.id in gone) == own] for own in (True, False)))
 
 
@@ -127,6 +135,7 @@ def _same_paint(one: Footprint, other: Footprint) -> bool:
 def _gone(
     faults: Sequence[Fault],
     tonight: Sequence[Sighting],
+    unexplained: Collection[str],
     index: FootprintIndex[int],
     results: Sequence[Result],
     whole: bool,
@@ -146,15 +155,16 @@ def _gone(
 
     by_replay = defaultdict[str, list[Sighting]](list)
     for number, footprint in placed:
-        by_replay[footprint.replay[1]].append(tonight[number])
+        if tonight[number].id in unexplained:
+            by_replay[footprint.replay[1]].append(tonight[number])
 
     def is_disturbed(sighting: Sighting, footprint: Footprint) -> bool:
-        """Where cells can't be compared one by one, any finding at the place may be the fault."""
+        """Where cells can't be compared one by one, a new finding nearby may be the fault."""
         if footprint.how == "panel" and (place := sighting.region):
             others = chain(*by_replay.values())
             return any(own.region and own.region.overlap(place) > MOSTLY for own in others)
         return not footprint.exact and any(
-            max(own.start, sighting.start) < min(own.end, sighting.end)
+            own.footprint and passes_near(own.footprint, footprint)
             for own in by_replay[footprint.replay[1]]
         )
 

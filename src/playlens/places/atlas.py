@@ -10,7 +10,7 @@ import numpy as np
 from playlens.base.arrays import Arrays, pack_json, unpack_json
 from playlens.base.types import Array
 from playlens.places.keyframes import Keyframes
-from playlens.places.matching import LAPS, distances
+from playlens.places.matching import LAPS, distances, unlikenesses
 
 TRAVEL = 5  # keyframes, about 2 s; a place reaches as far as views change in that time
 FARTHEST = 0.75  # of the distance between any two views, which a fast game covers sooner
@@ -69,7 +69,9 @@ class Atlas:
         return self.sources[self.keyframes.runs[number] // LAPS]
 
     def nearest(self, frames: Keyframes) -> Array:
-        return np.array([own.argmin() for own in distances(frames.outlines, self.keyframes)], int)
+        return np.array(
+            [own.argmin() for own in unlikenesses(frames.outlines, self.keyframes)], int
+        )
 
     def arrays(self) -> Arrays:
         own = {name: getattr(self, name) for name in ("places", "jpegs", "ends")}

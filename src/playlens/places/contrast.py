@@ -35,7 +35,7 @@ class PlaceSettings:
     third_share: float = 0.3  # the say of the third, which may not have come there
     agreement: float = 0.5  # the say of the other side's contrast where it agrees; against, it is 1
     unknown_side: float = -0.1  # its contrast where nothing could be said of it
-    least_threshold: float = 0.28
+    least_threshold: float = 0.25
     room: float = 1.1  # times the highest contrast of good runs that were held out as nights
     alone: float = 1.35  # times the threshold, where all visits are one recording's
     faint: float = 0.6  # of the threshold, from which a cell belongs to a fault that was found

@@ -161,7 +161,7 @@ class Comparison:
         for frame in frames:
             views = contrast.good[frame][contrast.good[frame] >= 0]
             apart = np.linalg.norm(self.good.outlines[views] - self.night.outlines[frame], axis=1)
-            close = apart <= self._settings.close_view * apart[:1]
+            close = apart <= self._settings.close_view * apart.min(initial=np.inf)
             for rank in np.flatnonzero(close & contrast.sure[frame, : len(views)]):
                 places = contrast.places[frame, rank]
                 own = counts.setdefault(int(views[rank]), np.zeros((2, len(places))))

@@ -7,7 +7,7 @@ from typing import NamedTuple
 import numpy as np
 
 from playlens.base.types import Array
-from playlens.places.keyframes import Keyframes
+from playlens.places.keyframes import DIMENSIONS, Keyframes
 
 VISIT_SECONDS = 6  # frames of one run that are nearer than this belong to one visit
 APART_SECONDS = 10  # from which a frame's own recording can show a second visit
@@ -15,7 +15,8 @@ LAPS = 1000  # a run's number is its recording's times this, and then its lap's
 FRAMES = 2  # of a visit; a thing may be hidden, or between two cells, in one
 REACH = 3, 6  # rows and columns by which the same thing may lie elsewhere in another view
 CONTEXT = 2.5  # cells around one, which together decide where it went
-CHUNK = 256  # frames that are looked up at once
+ALIKE = 1.5  # two parts of an outline that are nearer than this are as good as equal
+CHUNK = 128  # frames that are looked up at once
 
 
 def distances(queries: Array, keyframes: Keyframes) -> Iterator[Array]:
@@ -26,6 +27,20 @@ def distances(queries: Array, keyframes: Keyframes) -> Iterator[Array]:
         yield from euclidean_distances(queries[first : first + CHUNK], keyframes.outlines)
 
 
+def unlikenesses(queries: Array, keyframes: Keyframes) -> Iterator[Array]:
+    """Like `distances`, for ranking. No one part decides, or a fault would hide its own place."""
+    from sklearn.metrics import euclidean_distances
+
+    parts = keyframes.outlines.shape[1] // DIMENSIONS
+    for first in range(0, len(queries), CHUNK):
+        both = (
+            np.split(own, parts, axis=1)
+            for own in (queries[first : first + CHUNK], keyframes.outlines)
+        )
+        squares = (euclidean_distances(*pair, squared=True) for pair in zip(*both, strict=True))
+        yield from np.sum([np.log(parts * own + ALIKE**2) for own in squares], axis=0)
+
+
 def visits(queries: Keyframes, among: Keyframes, count: int, others: bool = False) -> Array:
     """The likest visits' likest frames, (queries, count, FRAMES); -1 where there are no more.
 
@@ -33,7 +48,7 @@ def visits(queries: Keyframes, among: Keyframes, count: int, others: bool = Fals
     """
     found = np.full((len(queries), count, FRAMES), -1)
     recordings = among.runs // LAPS
-    for number, apart in enumerate(distances(queries.outlines, among)):
+    for number, apart in enumerate(unlikenesses(queries.outlines, among)):
         if others:
             run, time = queries.runs[number], queries.times[number]
             soon = (recordings == run // LAPS) & (abs(among.times - time) < APART_SECONDS)

@@ -51,7 +51,7 @@ class Header(BaseModel):
     search: dict[str, float] | None = None  # as `Learned` has it
     fills: list[float] = [1]  # of the good recordings' frames, as `Shape` has it
     lacks: list[str] = []  # signals that came after it was learned
-    log: GoodLog = GoodLog([], None)
+    log: GoodLog = GoodLog([], {})
     longest_silence: float | None = None  # seconds; None if any good recording has no sound
 
 
