@@ -60,9 +60,7 @@ def main(recording: Path, baseline: Path, work: Path) -> None:
                 )
     for command, times in taken.items():
         week, year = (statistics.median(times[nights]) for nights in NIGHTS)
-        print(
-            f"{command}: {week:.2f} s after a week, {year:.2f} s after a year: {year / week:.2f} times"
-        )
+        print(f"{command}: {week:.2f} s for a week, {year:.2f} s for a year: {year / week:.2f}x")
 
 
 if __name__ == "__main__":

@@ -31,7 +31,7 @@ def level(seed, *gone):
     return world
 
 
-def play(path, seed, *gone, start=0, end=560, world=0, passer_by=False):
+def play(path, seed, *gone, start=0, end=560, world=0, passer_by=False, light=1):
     """Left to right, at a pace and a height of its own."""
     rng = np.random.default_rng(seed)
     pace, height, phase = rng.uniform(5, 6.5), rng.uniform(8, 20), rng.uniform(0, 6)
@@ -42,7 +42,7 @@ def play(path, seed, *gone, start=0, end=560, world=0, passer_by=False):
             picture = cv2.warpAffine(level(world, *gone), shift, (WIDTH, HEIGHT))
             if passer_by:
                 cv2.circle(picture, (round(380 - left / 2) - 130, 50), 16, CRATE, -1)
-            yield picture
+            yield (light * picture).astype(np.uint8)
 
     Path(path).parent.mkdir(parents=True, exist_ok=True)
     return write_video(path, pictures(), RATE)
@@ -95,6 +95,12 @@ def test_a_surprise_in_one_run_is_no_fault_even_beside_its_copy(night, model):
     assert done.places.unvisited and "learned place" in done.index.read_text()
     Path("2/copy.mp4").write_bytes(Path("2/0.mp4").read_bytes())
     assert not lasting(playlens.analyze("2", "out2", no_modes=True, normal=model))
+
+
+def test_a_dimmer_sun_is_one_fault(night):
+    assert [
+        own.kind for own in night(10, light=0.85, runs=2).groups if own.sightings[0].footprint
+    ] == ["lighting"]
 
 
 def test_a_level_that_was_never_learned_has_no_lasting_fault(night):

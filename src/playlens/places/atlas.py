@@ -5,16 +5,18 @@ from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from functools import cached_property
 
+import cv2
 import numpy as np
 
 from playlens.base.arrays import Arrays, pack_json, unpack_json
-from playlens.base.types import Array
+from playlens.base.types import Array, Picture
 from playlens.places.keyframes import Keyframes
 from playlens.places.matching import LAPS, distances, unlikenesses
 
 TRAVEL = 5  # keyframes, about 2 s; a place reaches as far as views change in that time
 FARTHEST = 0.75  # of the distance between any two views, which a fast game covers sooner
 LEAST_REACH = 1.0  # so that a camera which never moves has one place
+COLOUR_VIEWS, DARKEST = 60, 16.0  # that colours are read from; levels under which they are noise
 FEWEST_VIEWS = 5  # of a place; fewer are a passing sight
 
 
@@ -61,6 +63,20 @@ class Atlas:
         """One keyframe for each place, the most often seen first."""
         leaders, counts = np.unique(self.places, return_counts=True)
         return leaders[np.argsort(-counts, kind="stable")][: (counts >= FEWEST_VIEWS).sum()]
+
+    @cached_property
+    def colours(self) -> Array:
+        """What takes a difference of two cells to the logarithms of red, green and blue."""
+        chosen = np.linspace(0, len(self.keyframes) - 1, COLOUR_VIEWS).astype(int)
+        size = self.keyframes.grid[::-1]
+        means = [cv2.resize(self.decoded(n), size, interpolation=cv2.INTER_AREA) for n in chosen]
+        logs = np.log(np.reshape(means, (-1, 3)) + DARKEST)
+        vectors = self.keyframes.vectors(chosen).reshape(len(logs), -1)
+        return np.linalg.lstsq(vectors - vectors.mean(axis=0), logs - logs.mean(axis=0))[0]
+
+    def decoded(self, number: int) -> Picture:
+        jpeg = np.frombuffer(self.picture(number), np.uint8)
+        return np.asarray(cv2.imdecode(jpeg, cv2.IMREAD_COLOR_RGB))
 
     def picture(self, number: int) -> bytes:
         return self.jpegs[self.ends[number - 1] if number else 0 : self.ends[number]].tobytes()

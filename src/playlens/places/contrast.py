@@ -37,6 +37,9 @@ class PlaceSettings:
     unknown_side: float = -0.1  # its contrast where nothing could be said of it
     least_threshold: float = 0.25
     room: float = 1.1  # times the highest contrast of good runs that were held out as nights
+    unrest_slack: float = 0.05  # by which the typical cell's contrast may be over the good runs'...
+    unrest_gain: float = 2.5  # ...beyond which the threshold rises so many times as much
+    least_light: float = 0.05  # the logarithm by which the whole picture's light or colour differs
     alone: float = 1.35  # times the threshold, where all visits are one recording's
     faint: float = 0.6  # of the threshold, from which a cell belongs to a fault that was found
     reach: float = 2  # times a look's own scatter, within which a cell is one of its kind

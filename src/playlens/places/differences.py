@@ -94,6 +94,21 @@ class Comparison:
             0, float(np.mean(self.contrast.unlike[frames, cells] - nearest / self._settings.unit))
         )
 
+    @property
+    def unrest(self) -> float:
+        """The typical cell's contrast. Another encoder raises it; a fault of one thing doesn't."""
+        known = self.contrast.lost[np.isfinite(self.contrast.lost)]
+        return float(np.median(known)) if len(known) else 0
+
+    def offset(self, frames: Array, onto: Array) -> Array | None:
+        """How the typical cell of those frames differs from its good view's, projected."""
+        done, medians = self.contrast, []
+        for frame in frames[done.sure[frames, 0]]:
+            places = done.places[frame, 0]
+            offsets = self.night.vectors(frame) - self.good.vectors(done.good[frame, 0])[places]
+            medians.append(np.median(offsets[places >= 0] @ onto, axis=0))
+        return np.median(medians, axis=0) if medians else None
+
     def highest(self, least: float) -> float:
         looks = self._looks(least, np.zeros(self.heights.shape, bool))
         return looks[0][0] if looks else least

@@ -71,8 +71,7 @@ def coverage_of(judged: Sequence[Judged], atlas: Atlas, output: Path) -> Places:
 
 
 def _sheet(atlas: Atlas, views: Sequence[int]) -> bytes:
-    jpegs = (np.frombuffer(atlas.picture(own), np.uint8) for own in views)
-    pictures = [np.asarray(cv2.imdecode(own, cv2.IMREAD_COLOR)) for own in jpegs]
+    pictures = [atlas.decoded(own)[..., ::-1] for own in views]
     pictures += [np.zeros_like(pictures[0])] * (-len(pictures) % SHEET[0])
     rows = [np.hstack(pictures[n : n + SHEET[0]]) for n in range(0, len(pictures), SHEET[0])]
     return cv2.imencode(".jpg", np.vstack(rows), [cv2.IMWRITE_JPEG_QUALITY, 70])[1].tobytes()

@@ -1,5 +1,6 @@
 """What a normal model knows of places: the good views, and how far clean nights stray from them."""
 
+import math
 from collections import deque
 from collections.abc import Mapping
 from dataclasses import dataclass
@@ -34,22 +35,26 @@ class GoodPlaces:
     Attributes:
         clean_nights: The highest contrast of each few runs, when they were held out.
         sure_shares: Of their frames, that surely showed a place which the other runs did.
+        unrests: Their typical contrasts.
         crowd: The agents' signals at each keyframe.
     """
 
     atlas: Atlas
     clean_nights: Array
     sure_shares: Array
+    unrests: Array
     crowd: Array
 
     @property
     def sure_share(self) -> float:
         return float(np.median(self.sure_shares)) if len(self.sure_shares) else 1
 
-    def threshold(self, settings: PlaceSettings) -> float:
+    def threshold(self, settings: PlaceSettings, unrest: float = -math.inf) -> float:
         """The highest night but one: good footage may hide a fault, or a level that one run saw."""
         usual = np.sort(self.clean_nights)[:-1].max(initial=0)
-        return max(settings.least_threshold, settings.room * float(usual))
+        unrest -= settings.unrest_slack + (np.median(self.unrests) if len(self.unrests) else 0)
+        least = max(settings.least_threshold, settings.room * float(usual))
+        return least + settings.unrest_gain * max(0, float(unrest))
 
     def false_alarms(self, settings: PlaceSettings) -> int:
         """The held-out nights that would have had a finding."""
@@ -60,7 +65,7 @@ class GoodPlaces:
 
     @staticmethod
     def from_arrays(arrays: Mapping[str, Array]) -> "GoodPlaces":
-        own = (arrays[name] for name in ("clean_nights", "sure_shares", "crowd"))
+        own = (arrays[name] for name in ("clean_nights", "sure_shares", "unrests", "crowd"))
         return GoodPlaces(Atlas.from_arrays(arrays), *own)
 
 
@@ -92,11 +97,11 @@ class PlaceLearner:
             return None
         pictures, crowd = zip(*collected[1], strict=True)
         atlas = Atlas.of(collected[0], pictures, self._sources)
-        highest, shares = self._held_out(atlas)
-        return GoodPlaces(atlas, highest, shares, np.array(crowd))
+        highest, shares, unrests = self._held_out(atlas)
+        return GoodPlaces(atlas, highest, shares, unrests, np.array(crowd))
 
     def _held_out(self, atlas: Atlas) -> Array:
-        """The nights' highest contrasts, and their shares of sure fits."""
+        """The nights' highest contrasts, their shares of sure fits, and their unrests."""
         views, settings = atlas.keyframes, self._settings
         runs = np.unique(views.runs)
         alike = batches([atlas.places[views.runs == run] for run in runs], len(views), FULL)
@@ -108,5 +113,7 @@ class PlaceLearner:
             ours, rest = views[np.isin(views.runs, night)], views[~np.isin(views.runs, night)]
             comparison = Comparison(ours, rest, contrast(ours, rest, settings), settings)
             share = comparison.contrast.sure.any(axis=1).mean()
-            found.append((comparison.highest(settings.least_threshold / 2), share))
-        return np.array(found, np.float32).reshape(-1, 2).T
+            found.append(
+                (comparison.highest(settings.least_threshold / 2), share, comparison.unrest)
+            )
+        return np.array(found, np.float32).reshape(-1, 3).T

@@ -25,6 +25,7 @@ from playlens.results.patches import Patches, Spot
 FRAME_SECONDS = 0.4  # between two keyframes, where none was left out
 MOST_SIGHTINGS = 20  # of one fault in one recording: the plainest
 PLACES_NAMED = 5
+MOST_OF_THE_PICTURE = 0.25  # a fault that is plain on so much of it moves the typical cell too
 LEAST_RUN = 8  # keyframes, for a good run to be one of the sample
 LOOSE_VIEW, FAINTEST_VIEW = 0.3, 0.03  # of the strength of a fault's plainest view
 
@@ -82,7 +83,7 @@ class Night:
         hidden = np.any([own.hidden for own in runs], axis=0)
         self._contrast = contrast(self._frames, views, settings.places, good.sure_share, hidden)
         self._comparison = Comparison(self._frames, views, self._contrast, settings.places)
-        threshold = good.threshold(settings.places) / sensitivity
+        threshold = good.threshold(settings.places, self._comparison.unrest) / sensitivity
         self._differences = self._comparison.differences(threshold)
         self._calm = self._comparison.heights < settings.places.faint * threshold
 
@@ -114,14 +115,15 @@ class Night:
             footprint = Footprint(how="place", spot=self._spot(difference))
             for number, findings in enumerate(added):
                 findings += self._sightings(difference, number, kind, reason, footprint)
-        crowd = self._crowd()
+        changed = sum((own.heights > 1).mean() for own in self._differences)
+        crowd, light = self._crowd(changed), self._light(changed)
         for number, run in enumerate(self._runs):
             for index, finding in enumerate(run.findings):
                 if self._is_contradicted(finding, number) or (crowd and finding.kind == "npc"):
                     dropped[number].add(index)
-            if crowd:
+            for whole in filter(None, (crowd, light)):
                 first, last = run.frames.times[[0, -1]].tolist()
-                added[number].append(replace(crowd, start=first, end=last, peak=(first + last) / 2))
+                added[number].append(replace(whole, start=first, end=last, peak=(first + last) / 2))
         return [self._judged(n, Revision(added[n], sorted(dropped[n]))) for n in range(len(added))]
 
     def _judged(self, number: int, revision: Revision) -> Judged:
@@ -229,7 +231,28 @@ class Night:
             )  # fmt: skip
         return findings
 
-    def _crowd(self) -> Finding | None:
+    def _light(self, changed: float) -> Finding | None:
+        """A contrast leaves out what a whole frame shares. `changed` is what contrasts found."""
+        offsets = (
+            self._comparison.offset(
+                np.flatnonzero(self._owners == number), self._good.atlas.colours
+            )
+            for number in range(len(self._runs))
+        )
+        if len(gains := np.array([own for own in offsets if own is not None])) < 2:
+            return None
+        shared = np.where(gains.min(axis=0) > 0, gains.min(axis=0), gains.max(axis=0).clip(max=0))
+        amount = float(abs(shared).max()) / self._settings.places.least_light
+        if changed > MOST_OF_THE_PICTURE or (score := amount * self._sensitivity) <= 1:
+            return None
+        kind, how = "lighting", "brighter" if shared.sum() > 0 else "darker"
+        if np.ptp(shared) > abs(shared).max() * 0.7:
+            kind, how = "colour", "of another tint"
+        reason = f"the scenery is {how} than on good visits to the same places"
+        footprint = Footprint(how="run", amount=amount)
+        return Finding(0, 0, 0, score, kind, reason, None, throughout=True, footprint=footprint)
+
+    def _crowd(self, changed: float) -> Finding | None:
         """Agents' signals follow the scenery too, so they count for less where that changed."""
         if (self._contrast.good[:, 0] >= 0).mean() < 0.5:
             return None
@@ -249,7 +272,6 @@ class Night:
             if own.sum() >= LEAST_RUN
         ]
         score, amount, reason = crowds.shift(ours, theirs, self._settings)
-        changed = sum((own.heights > 1).mean() for own in self._differences)
         if changed > self._settings.changed_scenery:
             score /= self._settings.plain_alarm
         if (score := score * self._sensitivity) <= 1:
