@@ -26,7 +26,9 @@ def print_score(engine: str, total: Score) -> None:
     on, beside = np.mean(total.groups or [(0, 0)], axis=0)
     print(
         f"{engine}: {on:.2f} groups on a fault and {beside:.2f} beside it; "
-        f"{np.mean(total.compared):.0%} of clean play had a good view",
+        f"{np.mean(total.compared):.0%} of clean play had a good view; "
+        f"{sum(total.fixed)} of {len(total.fixed)} fixes seen; "
+        f"{sum(total.hidden)} of {len(total.hidden)} faults taken for another",
         flush=True,
     )
 

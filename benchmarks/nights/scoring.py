@@ -11,9 +11,11 @@ import playlens
 from benchmarks.engines.tally import Finding, pooled, tally_clip
 from benchmarks.engines.truth import CHANGED, read_events
 from benchmarks.nights import plan
-from benchmarks.nights.plan import FLOCK, TRUTH_RATE, Night
+from benchmarks.nights.plan import FLOCK, GODOT, TRUTH_RATE, Night
 from playlens.base.types import Region
 from playlens.detectors.normal.night import Run
+from playlens.faults.spots import is_mended, is_within
+from playlens.results.patches import Spot
 from playlens.results.stored import VIEWS_FILE
 
 LEAST_SHARE, LEAST_SECONDS = 0.02, 2  # that a fault covers in each run, for its build to count
@@ -40,6 +42,8 @@ class Score:
     groups: list[tuple[int, int]] = field(default_factory=list)
     clean_hours: float = 0
     compared: list[float] = field(default_factory=list)
+    fixed: list[bool] = field(default_factory=list)  # of a fault and each clean night of its level
+    hidden: list[bool] = field(default_factory=list)  # of two faults: the one passes as the other
 
 
 def _changed(video: Path) -> np.ndarray:
@@ -77,6 +81,7 @@ def score(work: Path, engine: str, minutes: float | None, output: Path) -> Score
     output, total = output / f"{engine}-{len(good)}", Score()
     if not (model := output / "game.normal").exists():
         playlens.learn(good, model)
+    spots: list[tuple[int, Spot]] = []
     for night in [*plan.broken_nights(engine), *plan.clean_nights(engine)]:
         if not (videos := night.videos(work))[-1].exists() or (
             night.kind and not counts(night, work)
@@ -101,7 +106,13 @@ def score(work: Path, engine: str, minutes: float | None, output: Path) -> Score
         if on:
             hits = sum(any((f.source, f.id) in on for f in own.findings) for own in done.groups)
             total.groups.append((hits, len(done.groups) - hits))
+        level = night.number % (1 if engine == GODOT else plan.LEVELS)
+        if own := [group.sightings[0].spot for group in done.groups if group.sightings[0].spot]:
+            others = [spot for where, spot in spots if where == level and night.kind]
+            total.hidden += [is_within(own[0], spot) for spot in others]
+            spots += [(level, own[0])] * bool(on)
         if not night.kind:
+            total.fixed += [is_mended(s, done.places.right, own) for at, s in spots if at == level]
             total.clean_hours += sum(own.seconds for own in done.results) / 3600
             total.compared.append(done.places.compared)
     if videos := [own for own in plan.switching_videos(work, engine) if own.exists()]:

@@ -78,7 +78,7 @@ def test_text_adds_no_tag_to_a_page(text):
     def tags(text):
         results = {"a": with_text(f"x{text}x")}
         report = pages.report_page(results["a"], Path("out"), [], Playback())
-        index = index_page(run_of(results, f"x{text}"), results, {}, [])
+        index = index_page(run_of(results, f"x{text}"), results, {}, {})
         return re.findall(r"<[/!]?[\w-]+", report + index)
 
     assert tags(text) == tags("")
@@ -99,7 +99,7 @@ def test_the_index_puts_the_worst_first():
         "bad": make_result([], [(1, 2, "x")]),
         "cut": make_result(complete=False),
     }
-    page = index_page(run_of(results, "broken.mp4: empty"), results, {}, []).partition("<tbody>")[2]
+    page = index_page(run_of(results, "broken.mp4: empty"), results, {}, {}).partition("<tbody>")[2]
     assert re.findall(r"Failed|\w+(?=/report.html\">)", page) == ["Failed", "cut", "bad", "clean"]
 
 

@@ -38,6 +38,7 @@ def test_the_outputs_of_the_design(fakes, cli):
         "warnings": [],
         "anomalies": None,
         "stuck": [],
+        "log": [],
     }
     assert [(m["mode"], m["start"], m["end"]) for m in modes] == [
         ("explore", 0, 3),

@@ -235,7 +235,7 @@ def test_the_page_shows_each_view_with_and_without_scripts(changed):
             page = browser.new_context(offline=True, java_script_enabled=scripts).new_page()
             page.on("pageerror", lambda error: errors.append(error))
             page.goto(changed.reports[0].resolve().as_uri())
-            card = page.locator(".compared")
+            card = page.locator(".finding .compared")
             expect(card.locator(".sides img:visible")).to_have_count(2)
             for tab, view in (("Heat map", ".heat"), ("Wipe", ".wipe")):
                 card.get_by_label(tab, exact=True).check()

@@ -75,7 +75,7 @@ def lasting(done):
 
 
 def test_a_missing_crate_is_one_fault_with_the_good_view_beside_it(night):
-    done = night(1, "west", jobs=2)
+    done = night(1, "west")
     [group] = done.groups
     assert len({own.source for own in group.findings}) == 3 and not done.passed
     worst = done.results[0].anomalies[0]
@@ -85,7 +85,7 @@ def test_a_missing_crate_is_one_fault_with_the_good_view_beside_it(night):
     assert worst.region.area < 0.3 and worst.region.top < 0.5 < worst.region.bottom
 
     written = Path("out1/0/result.json").stat().st_mtime_ns
-    assert night(1, "west").results == done.results
+    assert night(1, "west", jobs=2).results == done.results
     assert Path("out1/0/result.json").stat().st_mtime_ns == written
 
 

@@ -17,7 +17,7 @@ TRAVEL = 5  # keyframes, about 2 s; a place reaches as far as views change in th
 FARTHEST = 0.75  # of the distance between any two views, which a fast game covers sooner
 LEAST_REACH = 1.0  # so that a camera which never moves has one place
 COLOUR_VIEWS, DARKEST = 60, 16.0  # that colours are read from; levels under which they are noise
-FEWEST_VIEWS = 5  # of a place; fewer are a passing sight
+FEWEST_VIEWS = 3  # of a place; fewer are a passing sight
 
 
 def places_of(keyframes: Keyframes) -> Array:

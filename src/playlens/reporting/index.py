@@ -70,7 +70,7 @@ def index_page(
             f"./{url(folder)}/{REPORT_FILE}#finding-{anomaly.id}",
             {
                 role: f"./{url(folder)}/{name}"
-                for role, name in evidence_files(index + 1).items() if name in files[folder]
+                for role, name in evidence_files(index + 1).items() if name in files.get(folder, ())
             },
         )
         for number, (folder, result) in enumerate(judged.items())

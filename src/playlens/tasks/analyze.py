@@ -25,10 +25,10 @@ from playlens.pipeline.parts import Part
 from playlens.places.atlas import Atlas
 from playlens.results.patches import Places
 from playlens.results.result import Result, load_result
-from playlens.results.stored import DECISIONS_FILE, INDEX_FILE, REPORT_FILE, VIEWS_FILE
+from playlens.results.stored import DECISIONS_FILE, INDEX_FILE, REPORT_FILE
 from playlens.results.summary import Entry, Fault, Group
 from playlens.tasks.known import is_own_summary, load_known
-from playlens.tasks.night import batches_of, coverage_of, judge_batch
+from playlens.tasks.night import batches_of, coverage_of, has_views, judge_batch
 from playlens.tasks.overview import Filing, begin_run, finish_run, owning, write_unfinished
 from playlens.tasks.result_files import ALWAYS_WRITTEN, write_analysis
 from playlens.tasks.result_folders import result_folders
@@ -272,10 +272,11 @@ def _analyze_one(job: Job, processes: int = 1) -> Result:
     settings = analyser.settings(job.path)
     with contextlib.suppress(PlaylensError):
         earlier, normal = load_result(job.folder), _normal(job.run, job.plan)
-        needed = [*ALWAYS_WRITTEN, *[VIEWS_FILE] * bool(normal and normal.places)]
+        whole = all((job.folder / name).exists() for name in ALWAYS_WRITTEN)
+        whole &= not (normal and normal.places) or has_views(job.folder)
         alone = {name: own for name, own in earlier.settings.items() if name != "night"}
         same = (alone, earlier.source, job.revision) == (settings, job.source, None)
-        if same and earlier.complete and all((job.folder / name).exists() for name in needed):
+        if same and whole and earlier.complete:
             return earlier
 
     settings |= {"night": night} if (night := _digest(job.revision)) else {}

@@ -1,5 +1,6 @@
 """A run's recordings judged together, a few at a time, from what each left in its folder."""
 
+import contextlib
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from pathlib import Path
@@ -7,7 +8,7 @@ from pathlib import Path
 import cv2
 import numpy as np
 import safetensors.numpy
-from safetensors import safe_open
+from safetensors import SafetensorError, safe_open
 
 from playlens.base.files import write_file
 from playlens.base.threads import single_threaded
@@ -25,6 +26,12 @@ SHEET = 6, 4  # columns and rows of unvisited places that are shown
 class Batch:
     folders: tuple[Path, ...]
     witnesses: tuple[Path, ...]
+
+
+def has_views(folder: Path) -> bool:
+    with contextlib.suppress(OSError, SafetensorError), safe_open(folder / VIEWS_FILE, "numpy"):
+        return True
+    return False
 
 
 def batches_of(folders: Sequence[Path], atlas: Atlas) -> list[Batch]:

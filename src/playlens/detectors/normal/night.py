@@ -26,7 +26,7 @@ FRAME_SECONDS = 0.4  # between two keyframes, where none was left out
 MOST_SIGHTINGS = 20  # of one fault in one recording: the plainest
 PLACES_NAMED = 5
 MOST_OF_THE_PICTURE = 0.25  # a fault that is plain on so much of it moves the typical cell too
-LEAST_RUN = 8  # keyframes, for a good run to be one of the sample
+LEAST_RUN = 20  # keyframes, for a good run to be one of the sample
 LOOSE_VIEW, FAINTEST_VIEW = 0.3, 0.03  # of the strength of a fault's plainest view
 
 
@@ -116,7 +116,8 @@ class Night:
             for number, findings in enumerate(added):
                 findings += self._sightings(difference, number, kind, reason, footprint)
         changed = sum((own.heights > 1).mean() for own in self._differences)
-        crowd, light = self._crowd(changed), self._light(changed)
+        light = self._light(changed)
+        crowd = self._crowd(relit=bool(light))
         for number, run in enumerate(self._runs):
             for index, finding in enumerate(run.findings):
                 if self._is_contradicted(finding, number) or (crowd and finding.kind == "npc"):
@@ -252,8 +253,8 @@ class Night:
         footprint = Footprint(how="run", amount=amount)
         return Finding(0, 0, 0, score, kind, reason, None, throughout=True, footprint=footprint)
 
-    def _crowd(self, changed: float) -> Finding | None:
-        """Agents' signals follow the scenery too, so they count for less where that changed."""
+    def _crowd(self, relit: bool) -> Finding | None:
+        """Agents' signals follow the scenery too, so frames where that changed are left out."""
         if (self._contrast.good[:, 0] >= 0).mean() < 0.5:
             return None
         good, views, count = (
@@ -261,19 +262,29 @@ class Night:
             self._good.atlas.keyframes,
             self._settings.places.visits,
         )
-        ours = [
-            crowds.excess(run.crowd, good, visits(run.frames, views, count))
-            for run in map(self._runs.__getitem__, np.unique(self._frames.runs // LAPS))
-        ]
+        usable = np.ones(len(self._frames), bool)
+        for difference in self._differences:
+            usable &= ~ndimage.binary_dilation(difference.heights.any(axis=(1, 2)), iterations=2)
+        if changed_throughout := relit or usable.mean() < crowds.MEASURED:
+            usable[:] = True
+        ours = []
+        for number in np.unique(self._frames.runs // LAPS):
+            run, own = self._runs[number], usable[self._owners == number]
+            if own.any():
+                ours.append(
+                    crowds.excess(run.crowd[own], good, visits(run.frames[own], views, count))
+                )
         shown = np.unique(views.runs[np.concatenate([own.anchors for own in self._runs])])
+        frames = np.flatnonzero(np.isin(views.runs, shown))
+        # Of hours of footage each run keeps only a few keyframes, so neighbours are then joined.
+        runs = np.array_split(frames, np.clip(len(frames) // LEAST_RUN, 1, len(shown)))
         theirs = [
             crowds.excess(good[own], good, visits(views[own], views, count, others=True))
-            for own in (views.runs == run for run in shown)
-            if own.sum() >= LEAST_RUN
+            for own in runs
         ]
         score, amount, reason = crowds.shift(ours, theirs, self._settings)
-        if changed > self._settings.changed_scenery:
-            score /= self._settings.plain_alarm
+        if changed_throughout:
+            score /= self._settings.changed_scenery
         if (score := score * self._sensitivity) <= 1:
             return None
         footprint = Footprint(how="run", amount=amount)

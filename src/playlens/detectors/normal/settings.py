@@ -76,7 +76,7 @@ class NormalSettings:
     plain_alarm: float = 2.0  # from which one run's alarm on a lasting fault is a fault of its own
     crowd_chance: float = 0.0005  # that one of the agents' signals differs so much in a clean night
     crowd_floor: float = 0.2  # of a signal's floor, by which a whole night must differ
-    changed_scenery: float = 0.03  # of the picture, from which that must be plain
+    changed_scenery: float = 3  # times the threshold, where a lasting fault is always in view
 
     # Dismissed alarms
     dismissal_ticks: int = 15  # an alarm spreads half the longest window, and a little more
