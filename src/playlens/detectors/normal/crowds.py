@@ -14,6 +14,8 @@ from playlens.detectors.normal.signals.learned import NETWORK_STRIDE
 
 # Normal models hold a column for each.
 SIGNALS = Agents.signals | {name: Spawns.signals[name] for name in ("teleporting", "retracing")}
+# These count spots that stand still too, so a change of the scenery moves them.
+SCENIC = np.isin(list(SIGNALS), ("crowd", "idlers", "spacing", "crowding"))
 FEWEST_RUNS = 4  # good ones; fewer say nothing of how runs differ
 MEASURED = 0.3  # the share of a run in which a signal must have been
 

@@ -282,6 +282,8 @@ class Night:
             crowds.excess(good[own], good, visits(views[own], views, count, others=True))
             for own in runs
         ]
+        if relit or self._differences:
+            ours = [np.where(crowds.SCENIC, np.nan, own) for own in ours]
         score, amount, reason = crowds.shift(ours, theirs, self._settings)
         if changed_throughout:
             score /= self._settings.changed_scenery
