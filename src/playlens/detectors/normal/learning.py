@@ -246,7 +246,7 @@ class DefaultLearner:
         In a night, other visits would contradict the weak ones.
         """
         return sum(
-            not self._settings.is_weak(event.kind, event.score)
+            not self._settings.is_weak(event.kind, event.score, (event.last - event.first) * TICK)
             for number, values in enumerate(held_out)
             for event in self._alarms(values, self._calibrate(_without(held_out, number)))
         )

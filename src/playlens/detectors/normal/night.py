@@ -297,7 +297,8 @@ class Night:
     def _is_contradicted(self, finding: Finding, number: int) -> bool:
         """A weak alarm, at a place that other visits tonight went through without one."""
         frames = self._during(finding, number)
-        if not (self._settings.is_weak(finding.kind, finding.score) and len(self._runs) > 1):
+        weak = self._settings.is_weak(finding.kind, finding.score, finding.end - finding.start)
+        if not weak or len(self._runs) < 2:
             return False
         places = self._good.atlas.places[self._contrast.good[:, ::FRAMES]]
         return bool(self._contrast.witnessed[frames].any()) and not any(

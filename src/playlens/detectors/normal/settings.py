@@ -73,8 +73,9 @@ class NormalSettings:
     copy_share: float = 0.4  # of the distance to good views, within which a run repeats another
     sighting_gap: int = 5  # keyframes without a fault, after which its next sighting is another
     weak_alarm: float = 1.3  # thresholds, under which an alarm needs a second visit to bear it out
-    plain_alarm: float = 2.0  # from which one run's alarm on a lasting fault is a fault of its own
-    crowd_chance: float = 0.0005  # that one of the agents' signals differs so much in a clean night
+    plain_alarm: float = 2.0  # from which it stands even on a lasting fault, or if it is brief
+    brief_alarm: float = 1.0  # seconds
+    crowd_chance: float = 0.0001  # that one of the agents' signals differs so much in a clean night
     crowd_floor: float = 0.2  # of a signal's floor, by which a whole night must differ
     changed_scenery: float = 3  # times the threshold, where a lasting fault is always in view
 
@@ -107,6 +108,10 @@ class NormalSettings:
     paired: TailFit = TailFit(0.3, 1, (-0.2, -0.2, -0.2), 1.5)  # noqa: RUF009
     one_class: TailFit = TailFit(0.3, 40, (0.03, 0.07, 0.02), 2, (1.15, 1.15, 1.15))  # noqa: RUF009
 
-    def is_weak(self, kind: str, score: float) -> bool:
-        """A lost HUD is a share of it, which can't go far over its threshold."""
-        return score < self.weak_alarm and kind not in (*PASSING, "hud_missing", "unfamiliar")
+    def is_weak(self, kind: str, score: float, seconds: float) -> bool:
+        if kind in (*PASSING, "unfamiliar"):
+            return False
+        if seconds < self.brief_alarm:
+            return score < self.plain_alarm
+        # A lost HUD is a share of it, which can't go far over its threshold.
+        return score < self.weak_alarm and kind != "hud_missing"
