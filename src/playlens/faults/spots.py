@@ -6,7 +6,7 @@ from functools import lru_cache
 from playlens.base.types import Array
 from playlens.results.patches import Patches, Spot
 
-SAME_CHANGE = 0.5  # a cosine
+SAME_CHANGE = 0.75  # a cosine; two faults of one surface reach 0.65
 FEWEST_CELLS = 12  # that two nights must both have seen, to say anything of each other
 ELSEWHERE = 0.2  # the share of a fault's cells that may have been right on a known one's night
 SEEN, STILL_THERE = 0.25, 0.25  # shares of a fault's cells: that were right, and that were wrong

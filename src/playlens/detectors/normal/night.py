@@ -9,7 +9,7 @@ import numpy as np
 from scipy import ndimage
 
 from playlens.base.arrays import Arrays, pack_json, unpack_json
-from playlens.base.types import Array, Region, merged_runs
+from playlens.base.types import WHOLE_FRAME, Array, Region, merged_runs
 from playlens.detectors.normal import crowds
 from playlens.detectors.normal.good_places import GoodPlaces
 from playlens.detectors.normal.settings import PASSING, NormalSettings
@@ -150,7 +150,7 @@ class Night:
     def _at_peak(self, finding: Finding, frames: Array) -> tuple[Array, slice, slice]:
         """The cells of a finding's region, in the frames around its peak."""
         nearest = frames[np.argsort(abs(self._frames.times[frames] - finding.peak))[:3]]
-        region = finding.region or Region(0, 0, 1, 1)
+        region = finding.region or WHOLE_FRAME
         return nearest, *region.pixels(*self._frames.grid[::-1], margin=1)
 
     def _words(self, difference: Difference, dropped: list[set[int]]) -> tuple[str, str]:
@@ -251,7 +251,9 @@ class Night:
             kind, how = "colour", "of another tint"
         reason = f"the scenery is {how} than on good visits to the same places"
         footprint = Footprint(how="run", amount=amount)
-        return Finding(0, 0, 0, score, kind, reason, None, throughout=True, footprint=footprint)
+        return Finding(
+            0, 0, 0, score, kind, reason, WHOLE_FRAME, throughout=True, footprint=footprint
+        )
 
     def _crowd(self, relit: bool) -> Finding | None:
         """Agents' signals follow the scenery too, so frames where that changed are left out."""
