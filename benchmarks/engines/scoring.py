@@ -1,6 +1,5 @@
 """Runs playlens on one engine's footage."""
 
-import json
 import os
 import time
 import zlib
@@ -127,11 +126,11 @@ def _analyze(
     if not videos:
         return {"results": [], "cpu": 0.0}
     began = time.process_time()
-    done = playlens.analyze(videos, output, no_modes=True, normal=model, sensitivity=sensitivity)
+    results = []
+    for video in videos:  # each alone; `benchmarks.nights` judges runs together
+        done = playlens.analyze(video, output, no_modes=True, normal=model, sensitivity=sensitivity)
+        if done.failures:
+            raise RuntimeError("\n".join(done.failures))
+        results.append(done.results[0].model_dump())
     cpu = time.process_time() - began
-    if done.failures:
-        raise RuntimeError("\n".join(done.failures))
-    stored = [json.loads(report.with_name("result.json").read_text()) for report in done.reports]
-    by_name = {Path(result["source"]).name: result for result in stored}
-    results = [by_name[video.name] for video in videos]
     return {"results": results, "cpu": cpu / (sum(r["duration"] for r in results) / 60)}
