@@ -114,6 +114,7 @@ def test_simulate_writes_footage_that_learn_takes():
     assert playlens.simulate("again", steps=300)[0].video.read_bytes() == run.video.read_bytes()
 
 
+@pytest.mark.experiment
 def test_the_experiment_runs_at_its_quick_size(tmp_path):
     command = [sys.executable, "-m", "benchmarks.alife", tmp_path, "--quick", "--views", "whole"]
     table = subprocess.run(

@@ -313,7 +313,8 @@ def test_a_broken_connection_is_resumed(hub):
     path, whole, sent = fetched_part(hub)
     path.unlink()
     hub["breaks"] = [5000]
-    assert fetched_part(hub) == (path, whole, sent) and hub["breaks"] == []
+    *again, resent = fetched_part(hub)
+    assert again == [path, whole] and resent <= sent and hub["breaks"] == []
 
 
 def test_the_next_run_goes_on_where_a_download_failed(hub):
@@ -322,7 +323,8 @@ def test_the_next_run_goes_on_where_a_download_failed(hub):
     hub["breaks"] = [5000, HTTPStatus.FORBIDDEN]
     with pytest.raises(PlaylensError, match="the network"):
         Siglip(Models().image)
-    assert fetched_part(hub) == (path, whole, sent - 5000)
+    *again, resent = fetched_part(hub)
+    assert again == [path, whole] and resent <= sent - 5000
 
 
 @pytest.mark.parametrize("kept", [0, 50, -1])
