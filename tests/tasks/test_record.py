@@ -1,5 +1,6 @@
 """`record`, on real processes and the real Godot scene."""
 
+import os
 import re
 import shlex
 import shutil
@@ -96,69 +97,32 @@ def test_a_killed_recording_plays_and_does_not_pass():
     assert read_log(Path("a.mp4")).ending is None
 
 
-# A yard with a ball in it, whose every step is captured. Its arguments are the build's changes.
-YARD = """
-import random, sys, time
-from Xlib import display
-screen, changes = (connection := display.Display()).screen(), sys.argv[1:]
-window = screen.root.create_window(0, 0, 320, 180, 0, screen.root_depth)
-yard, pen = window.create_pixmap(320, 180, screen.root_depth), window.create_gc()
-def box(on, colour, *place):
-    pen.change(foreground=colour), on.fill_rectangle(pen, *place)
-random.seed(0)
-for n in range(32 * 18):
-    box(yard, 0x010101 * random.randrange(100, 130), n % 32 * 10, n // 32 * 10, 10, 10)
-for n, colour in enumerate((0x2846A0, 0xC8BE28, 0xAA1E1E, 0x28963C)):
-    box(yard, colour, 110 + 52 * n, 82, 46, 42)
-box(yard, 0x28963C if "paint" in changes else 0x2846A0, 32, 16, 32, 32)
-box(yard, 0xF07820 if "roof" in changes else 0xC8BE28, 240, 16, 32, 16)
-"noprop" in changes or box(yard, 0xAA1E1E, 140, 30, 24, 36)
-"crate" in changes and box(yard, 0x202020, 48, 96, 16, 16)
-window.map(), connection.sync()
-for step in range(8):
-    box(yard, 0x505050, 0, 128, 320, 52), box(yard, 0x909090, 16 + 32 * step, 144, 32, 16)
-    window.copy_area(pen, yard, 0, 0, 320, 180, 0, 0), connection.sync(), time.sleep(0.25)
-"""
-
-
-def manual():
-    """The commands that record and that judge."""
-    page = (ROOT / "docs" / "nightly.md").read_text("utf-8")
-    return re.findall(r"^\$ playlens (.*)", page, re.MULTILINE)
-
-
 @needs_godot
-def test_the_manuals_godot_example(cli, monkeypatch):
-    record, analyze = manual()
+def test_a_studios_week_with_the_commands_of_the_manual(cli, monkeypatch):
+    page = (ROOT / "docs" / "nightly.md").read_text("utf-8")
+    record, analyze = re.findall(r"^\$ playlens (.*)", page, re.MULTILINE)
     record = record.replace("benchmarks/", f"{shlex.quote(str(ROOT))}/benchmarks/")
-    monkeypatch.setenv("SECS", "5")
-    assert cli(*shlex.split(record)).status == 0
-    monkeypatch.setenv("CHANGES", "notex")
-    assert cli(*shlex.split(record.replace("good/", "tonight/"))).status == 0
-    assert cli(*shlex.split(analyze)).status == 1
-    said = cli("export", "out").out
-    assert "first in `101`" in said and "white" in said
-    assert "crate_albedo.png" in said and "set_locale" not in said
+    # Reading each frame back, as RAW does, keeps this Godot from crashing as it quits.
+    for name, value in {"SECS": "5", "RAW": os.devnull, "LP_NUM_THREADS": "1"}.items():
+        monkeypatch.setenv(name, value)
 
-
-@pytest.mark.experiment
-def test_a_studios_week(cli):
     def night(build, *changes):
         """The gate's exit status, and the faults that are new."""
-        playlens.record([sys.executable, "-c", YARD, *changes], "tonight/yard.mp4")
-        status = cli(*shlex.split(manual()[1].replace("101", build))).status
+        monkeypatch.setenv("CHANGES", ",".join(changes))
+        assert cli(*shlex.split(record.replace("good/", "tonight/"))).status == 0
+        status = cli(*shlex.split(analyze.replace("101", build))).status
         return status, [own.id for own in playlens.history("history") if own.state == "new"]
 
-    playlens.record([sys.executable, "-c", YARD], "good/yard.mp4")
+    assert cli(*shlex.split(record)).status == 0
     assert night("101") == (0, [])
-    status, [paint] = night("102", "paint")
+    status, [paint] = night("102", "art")
     assert status == 1 and cli("decide", "history", paint, "--as", "intended").status == 0
-    status, [prop] = night("103", "paint", "noprop")
+    status, [prop] = night("103", "art", "noprop")
     assert status == 1 and cli("decide", "history", prop, "--as", "bug").status == 0
-    status, more = night("104", "paint", "noprop", "roof", "crate")
+    status, more = night("104", "art", "noprop", "wrongtex", "text")
     assert (status, len(more)) == (1, 2) and playlens.decide("history", more, "bug")
-    assert night("105", "paint", "roof", "crate") == (0, [])
-    assert night("106", "paint", "roof", "crate", "noprop") == (1, [])
+    assert night("105", "art", "wrongtex", "text") == (0, [])
+    assert night("106", "art", "wrongtex", "text", "noprop") == (1, [])
     assert {
         own.id: (own.state, own.last_good, own.first_seen, own.fixed_in)
         for own in playlens.history("history")
@@ -167,3 +131,6 @@ def test_a_studios_week(cli):
         prop: ("regressed", "102", "103", "105"),
     } | dict.fromkeys(more, ("bug", "103", "104", None))
     assert "back in `106`" in cli("export", "out").out
+    assert night("107", "notex")[0] == 1
+    said = cli("export", "out").out
+    assert "first in `107`" in said and "crate_albedo.png" in said and "set_locale" not in said

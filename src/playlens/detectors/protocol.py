@@ -227,8 +227,13 @@ class Detector(Stage):
         """`arrays` are those of all stages, by name."""
 
 
-def combined(verdicts: Sequence[Verdict], other_capture: bool = False) -> Verdict:
-    """One finding a fault, worst first. Where two saw it, the earlier verdict gives the words."""
+def combined(
+    verdicts: Sequence[Verdict], other_capture: bool = False, by_the_clock: bool = False
+) -> Verdict:
+    """One finding a fault, worst first. Where two saw it, the earlier verdict gives the words.
+
+    In a capture that went `by_the_clock`, the pace follows the machine's passing load.
+    """
     excuses = [own.excuses for own in verdicts if own.excuses]
     findings, apart = list[Finding](), dict[object, Finding]()
     for verdict in verdicts:
@@ -242,7 +247,11 @@ def combined(verdicts: Sequence[Verdict], other_capture: bool = False) -> Verdic
         if own.throughout and not own.footprint else own
         for key, own in apart.items()
     }  # fmt: skip
-    captured = [own for own in apart.values() if own.throughout and other_capture]
+    captured = [
+        own
+        for own in apart.values()
+        if other_capture and (own.throughout or (by_the_clock and own.kind == "pace"))
+    ]
     findings += [own for own in apart.values() if own not in captured]
     return Verdict(
         sorted(findings, key=lambda finding: -finding.score),

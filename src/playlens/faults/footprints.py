@@ -7,6 +7,7 @@ from typing import Generic, NamedTuple, TypeVar
 
 import cv2
 import numpy as np
+from scipy.ndimage import binary_opening
 
 from playlens.base.types import Array, Region
 from playlens.results.footprint import Footprint, Moment
@@ -88,6 +89,8 @@ class FootprintIndex(Generic[Owner]):
                 least = LEAST_OF_A_LABEL if footprint.how == "label" else LEAST_SHARE
                 if not all(own.exact for own in (moment, *(other for _, _, other in found))):
                     least, loose = max(least, LEAST_BETWEEN_FRAMES), loose + 1
+                    # Its edges have moved a little, and take on the colours behind them.
+                    left = binary_opening(left, np.ones((2, 2)))
                 unlike.append(left.sum() >= max(FEWEST_CELLS, least * inside.sum()))
                 total, covered = total + int(inside.sum()), covered + int(alike.sum())
             # At the edge of sight, one run may show a thing a moment sooner than another.

@@ -160,7 +160,7 @@ def _gone(
 
     def is_disturbed(sighting: Sighting, footprint: Footprint) -> bool:
         """Where cells can't be compared one by one, a new finding nearby may be the fault."""
-        if footprint.how == "panel" and (place := sighting.region):
+        if footprint.how in ("label", "panel") and (place := sighting.region):
             others = chain(*by_replay.values())
             return any(own.region and own.region.overlap(place) > MOSTLY for own in others)
         return not footprint.exact and any(

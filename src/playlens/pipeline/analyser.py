@@ -29,7 +29,7 @@ from playlens.detectors.protocol import (
 )
 from playlens.detectors.registry import DETECTORS
 from playlens.footage.contents import content_digest
-from playlens.footage.logs import Line, log_path, read_log
+from playlens.footage.logs import Line, Log, log_path, read_log
 from playlens.footage.options import ReadOptions
 from playlens.footage.reader import Reader
 from playlens.labels.subtitles import find_subtitles, read_subtitles
@@ -183,10 +183,14 @@ class Analyser:
             return replace(self.conclude(str(path), settings, stages, *read, cues), options=options)
 
     def judge(
-        self, stages: Sequence[Stage], coverage: Coverage, arrays: Mapping[str, Arrays]
+        self,
+        stages: Sequence[Stage],
+        coverage: Coverage,
+        arrays: Mapping[str, Arrays],
+        by_the_clock: bool = False,
     ) -> Verdict:
         verdicts = [own.judge(arrays, coverage) for own in stages if isinstance(own, Detector)]
-        return combined(verdicts, self.plan.other_capture)
+        return combined(verdicts, self.plan.other_capture, by_the_clock)
 
     def conclude(
         self,
@@ -197,10 +201,11 @@ class Analyser:
         arrays: dict[str, Arrays],
         cues: Sequence[Span] = (),
     ) -> Analysis:
-        verdict, seen = self.judge(stages, coverage, arrays), arrays.get("modes")
-        verdict, errors = (
-            _with_log(verdict, Path(source), coverage) if "log" in settings else (verdict, [])
-        )
+        log, unread, seen = None, list[str](), arrays.get("modes")
+        with collecting(unread):
+            log = read_log(Path(source)) if "log" in settings else None
+        verdict = self.judge(stages, coverage, arrays, bool(log and log.recorded))
+        verdict, errors = _with_log(verdict, log, coverage) if log else (verdict, [])
         content = settings.get("input", {}).get("sha256", source)
         found = anomalies(verdict.findings, content, coverage)
         found, untimed = with_errors(found, errors)
@@ -209,7 +214,7 @@ class Analyser:
             source=source,
             duration=round(coverage.duration, 3),
             complete=not gaps,
-            warnings=gaps + verdict.warnings,
+            warnings=gaps + verdict.warnings + unread,
             modes=self.modes.spans(seen, cues, coverage) if self.modes and seen else [],
             stuck=stuck_in(seen or {}),
             anomalies=found if self.detectors else None,
@@ -221,19 +226,16 @@ class Analyser:
         return Analysis(result, coverage, verdict, arrays, self.options, counterparts)
 
 
-def _with_log(verdict: Verdict, recording: Path, coverage: Coverage) -> tuple[Verdict, list[Line]]:
+def _with_log(verdict: Verdict, log: Log, coverage: Coverage) -> tuple[Verdict, list[Line]]:
     """Also the error lines that are new."""
-    log, warnings = None, list[str]()
-    with collecting(warnings):
-        log = read_log(recording)
     good = verdict.good_logs
-    ending = how_it_ended(log, good, coverage) if log else Verdict(warnings=warnings)
+    ending = how_it_ended(log, good, coverage)
     return replace(
         verdict,
         findings=sorted(ending.findings + verdict.findings, key=lambda own: -own.score),
         unchecked=verdict.unchecked + ending.unchecked,
         warnings=verdict.warnings + ending.warnings,
-    ), new_errors(log, good) if log else []
+    ), new_errors(log, good)
 
 
 def with_errors(found: list[Anomaly], errors: Sequence[Line]) -> tuple[list[Anomaly], list[str]]:

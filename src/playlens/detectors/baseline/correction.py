@@ -66,6 +66,10 @@ class Correction:
         return replace(self, tone=tone if noticeable else None, scenery=given)
 
     @property
+    def resamples(self) -> bool:
+        return self.framing is not None or self.sharpness != 1
+
+    @property
     def resampled(self) -> float:
         """The share by which the baseline's detail is strengthened or softened."""
         return min(abs(self.sharpness - 1), 1)

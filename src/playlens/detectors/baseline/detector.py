@@ -21,7 +21,15 @@ from playlens.detectors.baseline.store import FrameStore
 from playlens.detectors.capture import Samples, Shape
 from playlens.detectors.checks.conditions import STILLS
 from playlens.detectors.crashes import good_log
-from playlens.detectors.protocol import Counterpart, Coverage, Detector, Finding, Request, Verdict
+from playlens.detectors.protocol import (
+    Counterpart,
+    Coverage,
+    Detector,
+    Finding,
+    GoodLog,
+    Request,
+    Verdict,
+)
 from playlens.detectors.silence import AUDIBLE, silences
 from playlens.footage.contents import content_digest
 from playlens.footage.frame_folder import is_screenshot
@@ -203,9 +211,13 @@ class Baseline(Detector):
         for path in paths:
             with collecting(warnings):
                 logs.append(read_log(path))
+        good = good_log(logs)
+        if done.pairs and all(own.kind != "ended_early" for own in found):
+            # It got as far as they did, however fast it played.
+            good = GoodLog(good.errors, dict.fromkeys(good.exits, 0))
         return Verdict(
             findings, unchecked, warnings, excuses=partial(_has_too, done, found),
-            counterpart=partial(self._counterpart, done, paths), good_logs=[good_log(logs)],
+            counterpart=partial(self._counterpart, done, paths), good_logs=[good],
         )  # fmt: skip
 
     def _silences(

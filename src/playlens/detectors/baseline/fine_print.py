@@ -92,12 +92,14 @@ class FinePrint:
             covered = all(int(tick) in pair.shared for tick in ticks)
             in_step = pair.alignment.in_step[during].mean() > 0.5
             # No close-up may show a screen that the baseline only flashed.
-            flashed = sum(
-                pair.waits[own].end - pair.waits[own].start < 2 * CLOSE_UP_STEP
-                for own in pair.wait_numbers[during]
-                if own >= 0
+            numbers, counts = np.unique(pair.wait_numbers[during], return_counts=True)
+            lengths = (pair.waits[n].end - pair.waits[n].start if n >= 0 else 1e9 for n in numbers)
+            outstayed = sum(
+                count * TICK - length
+                for count, length in zip(counts, lengths, strict=True)
+                if length < 2 * CLOSE_UP_STEP
             )
-            if flashed * TICK > CLOSE_UP_STEP or pair.is_out_of_phase(during):
+            if outstayed > CLOSE_UP_STEP / 2 or pair.is_out_of_phase(during):
                 continue
             if covered and in_step:
                 first, last = positions
@@ -194,7 +196,7 @@ class FinePrint:
             own.end, own.gaps = new.end, own.gaps + (new.gaps - own.gaps).multiply(larger)
             if new.peak == own.peak:
                 own.region = own.region.around_both(new.region)
-            elif new.score > 1.5 * own.score:
+            elif (sum(new.inked), new.score) > (sum(own.inked), 1.5 * own.score):
                 own.peak, own.region, own.pictures, own.inked = (
                     new.peak,
                     new.region,
@@ -214,9 +216,10 @@ class FinePrint:
         )
         if not (whole and at_edge and small and all(label.inked)):
             return False
-        box, count = label.region.pixels(*self._size), len(self._recording.close_up_times)
+        box, times = label.region.pixels(*self._size), self._recording.close_up_times
+        shown = range(*np.searchsorted(times, [label.start, label.end + TICK]))
         seen = np.array(
-            [self._read(self._recording, n)[box] for n in range(0, count, 1 + count // 12)]
+            [self._read(self._recording, n)[box] for n in shown[:: 1 + len(shown) // 12]]
         )
         brightest = seen[len(seen) // 2] >= np.quantile(seen[len(seen) // 2], 0.9)
         spread = np.subtract(*np.quantile(seen[:, brightest], (0.8, 0.2), axis=0))

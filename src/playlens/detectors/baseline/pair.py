@@ -160,7 +160,9 @@ class Pair:
         return found
 
     def is_out_of_phase(self, ticks: slice) -> bool:
-        return any(tick in self._out_of_phase for tick in range(ticks.start, ticks.stop))
+        """For most of them. A slow camera makes brief waits, which must hide no label."""
+        during = range(ticks.start, ticks.stop)
+        return sum(tick in self._out_of_phase for tick in during) > len(during) / 2
 
     def key_ticks(self) -> dict[int, int]:
         """For the ticks at and beside each key moment of the baseline: its number, nearest last."""
@@ -201,6 +203,10 @@ class Pair:
     def _difference(self, tick: int, ours: View, frame: int, harmless: float) -> Difference:
         theirs = self.view(frame)
         scores, exact = scores_in_place(ours, theirs, self.settings), True
+        if scores.max() > harmless and self.correction.resamples:
+            # What was fitted to play, between two frames, may not hold for a still screen.
+            plain = View(self.baseline.picture(frame))
+            scores = np.minimum(scores, scores_in_place(ours, plain, self.settings))
         if scores.max() > harmless and self.correction.tone:
             pictures = ours.picture, self.baseline.picture(frame), theirs.picture
             forgiven = View(self.correction.forgiving(*pictures))
