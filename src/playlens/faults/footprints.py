@@ -22,6 +22,7 @@ FEWEST_CELLS, LEAST_SHARE, LEAST_OF_A_LABEL = 3, 0.015, 0.04
 # Levels; a cell that changed by less may be over the threshold in one run and under it in the next.
 FAINTEST = {"picture": 0, "label": 70}
 LEAST_BETWEEN_FRAMES = 0.15  # where two runs have no frame in common
+OVERHANG = 2  # moments
 MOSTLY = 0.5
 NEAR = 0.08  # of the picture
 SAME_AMOUNT = 1.25  # times the score of a change of the whole run
@@ -65,17 +66,21 @@ class FootprintIndex(Generic[Owner]):
 
     def match(self, *footprints: Footprint) -> Match[Owner]:
         counts = defaultdict[Owner, Array](lambda: np.zeros(2))
-        total, covered, explained = 0, 0, True
+        total, covered, beyond, explained = 0, 0, 0, True
         for footprint in footprints:
             near = [list(self._at(footprint, moment)) for moment in footprint.moments]
             # A long finding keeps only some of its moments, and says nothing of those between.
             step = max((own.step for found in near for _, own, _ in found), default=footprint.step)
             unlike, loose = [], 0
-            for moment, found in zip(footprint.moments, near, strict=True):
+            goes_on = _goes_on(footprint, [bool(found) for found in near])
+            for moment, found, excused in zip(footprint.moments, near, goes_on, strict=True):
                 if moment.position % step:
                     continue
                 change = moment.cells(around=moment, margin=STRAY)
                 inside = ~np.isnan(change[..., 0])
+                if excused:
+                    total, beyond = total + int(inside.sum()), beyond + int(inside.sum())
+                    continue
                 by_owner = defaultdict[Owner, Array](lambda: np.zeros((2, *inside.shape), bool))  # noqa: B023
                 for owner, theirs, other in found:
                     by_owner[owner] |= _compared(
@@ -96,13 +101,30 @@ class FootprintIndex(Generic[Owner]):
             # At the edge of sight, one run may show a thing a moment sooner than another.
             explained &= bool(unlike) and sum(unlike) <= (len(unlike) > 3) + round(loose / 3)
         shares = ({owner: own[side] / total for owner, own in counts.items()} for side in (0, 1))
-        return Match(explained and covered > MOSTLY * total, *shares)
+        return Match(explained and covered > MOSTLY * (total - beyond), *shares)
 
     def has(self, owner: Owner, footprints: Sequence[Footprint]) -> bool:
         """Most of them; or all, for a label, whose digits differ by a stroke."""
         match = self.match(*footprints)
         exact = match.explained or any(own.how != "label" for own in footprints)
         return exact and match.alike.get(owner, 0) > MOSTLY
+
+
+def _goes_on(footprint: Footprint, met: Sequence[bool]) -> list[bool]:
+    """For each moment: it shows the same change, just before or after those that are `met`.
+
+    A capture at another pace catches more or less of a thing as it comes and goes.
+    """
+    if not any(met):
+        return [False] * len(met)
+    changes = [np.nanmedian(own.cells(own, 0), axis=(0, 1)) for own in footprint.moments]
+    ends = np.flatnonzero(met)[[0, -1]]
+    nearest = np.arange(len(met)).clip(*ends)
+    return [
+        0 < abs(number - end) <= OVERHANG
+        and bool((abs(own - changes[end]) <= NOISE_LEVELS + NOISE_SHARE * abs(own).max()).all())
+        for number, (own, end) in enumerate(zip(changes, nearest, strict=True))
+    ]
 
 
 def _key(footprint: Footprint, moment: Moment) -> Hashable:
