@@ -6,7 +6,7 @@ from pathlib import Path
 
 import pytest
 
-from playlens.labels.timelines import read_marks
+from playlens.labels.timelines import FrameRates, read_marks
 from playlens.modes.modeset import load_modes, misspellings, split_modes, understood
 from playlens.tasks.teach import gather_labelled
 from tests.helpers import green_then_red
@@ -50,6 +50,25 @@ FORMS = {
     "elan-header.txt": (
         '"Begin Time - ss.msec"\t"End Time - ss.msec"\t"default"\n0\t6\texplore\n6\t12\tthreat\n'
     ),
+    "elan-tiers.txt": (
+        'notes\t\t1.0\t2.0\t1.0\t"hm\nlives\t\t3.0\t4.0\t1.0\t3\n'
+        "mode\t\t0.0\t6.0\t6.0\texplore\nmode\t\t6.0\t12.0\t6.0\tthreat\n"
+    ),
+    "elan-columns.txt": (
+        "Begin Time - ss.msec\tEnd Time - ss.msec\tmode\tspeech\t\n"
+        "0.0\t6.0\texplore\t\t\n5.0\t9.0\t\toh no\t\n6.0\t12.0\tthreat\t\t\n"
+    ),
+    "elan-title.txt": "Tuesday, player 2\nmode\t\t0.0\t6.0\texplore\nmode\t\t6.0\t12.0\tthreat\n",
+    "elan-titles.txt": (
+        "Tier\tParticipant\tBegin Time - ss.msec\tDuration - ss.msec\tAnnotation\n"
+        "mode\t\t0.0\t6.0\texplore\nspeech\t\t1.0\t2.0\thm\nmode\t\t6.0\t6.0\tthreat\n"
+    ),
+    "losslesscut-tags.csv": "Start,End,Name,category\n0,6,explore,outdoor\n6,12,threat,\n",
+    "boris-offset.csv": (
+        "Source,Time offset (s),Media duration (s),Behavior,Start (s),Stop (s),Media file name\n"
+        "player #1:run.mp4,3,12.000,explore,3,9,run.mp4\nplayer #1:run.mp4,3,12,threat,9,15,run.mp4"
+    ),
+    "studio-24.json": studio((1, 144, "explore"), (145, 288, "threat")),
     "studio.json": studio((1, 60, "explore"), (61, 120, "threat")),
     "studio-min.json": studio((1, 60, "explore"), (61, 120, "threat"), minimal=True),
 }
@@ -65,8 +84,8 @@ def run(recording, own_folder):
     shutil.copy(recording, "run.mp4")
 
 
-def gather(*inputs):
-    found = gather_labelled(inputs, MODES, 30, failures := [])
+def gather(*inputs, label_fps=None):
+    found = gather_labelled(inputs, MODES, FrameRates(30, label_fps), failures := [])
     return [(video.path.name, video.spans) for video in found.videos], found.warnings, failures
 
 
@@ -100,7 +119,6 @@ def test_an_export_of_several_recordings_finds_each():
         ("run.txt", "0\t1\tx\n2\tsoon\ty\n", "line 2: needs a start"),
         ("run.txt", "0\tsoon\tx\n1\t2\ty\n", "line 1: needs a start"),
         ("run.txt", "Notes from Tuesday\n", "holds no labels"),
-        ("run.json", studio((1, 288, "explore")), "set frameRate"),
         ("run.json", '[{"annotations": 3}]', "not a Label Studio export"),
         ("notes.csv", "start,end,mode\n0,6,explore\n", "names no recording"),
     ],
@@ -109,6 +127,72 @@ def test_what_cannot_be_read_names_its_cause(name, content, cause):
     Path(name).write_text(content)
     videos, _, [failure] = gather(name)
     assert cause in failure and not videos
+
+
+@pytest.mark.parametrize(
+    ("content", "said"),
+    [
+        ("Start,End,Name\n0,6,explore\n7,,\n6,12,threat\n", "markers"),
+        ("0,6,explore\n7,,here\n6,12,threat\n", "markers"),
+        ("mode\t\t0.0\t6.0\texplore\nmode\t\t6.0\t6.0\tthreat\n", "begin and duration"),
+    ],
+)
+def test_a_guess_about_an_export_is_stated(content, said):
+    Path("run.txt").write_text(content)
+    videos, [warning], _ = gather("run.txt")
+    assert videos == [("run.mp4", CLEAN)] and said in warning
+
+
+@pytest.mark.parametrize(
+    "events",
+    [
+        "Start (s),Stop (s)\n{0},run.mp4,STATE,10,15",
+        "Time\n{0},run.mp4,START,10\n{0},b.mp4,STOP,15",
+    ],
+)
+def test_time_runs_on_across_a_playlist(events):
+    shutil.copy("run.mp4", "b.mp4")
+    header = "Source,Media duration (s),Behavior,Media file name,Behavior type,"
+    Path("boris.csv").write_text(header + events.format("player #1:run.mp4;b.mp4,12;12,threat"))
+    assert gather("boris.csv")[0] == [
+        ("run.mp4", [(10, 12, "threat")]),
+        ("b.mp4", [(0, 3, "threat")]),
+    ]
+
+
+@pytest.mark.parametrize(
+    "video",
+    [
+        "/data/local-files/?d=clips/my%20run%20(2).mp4",
+        "https://example.org/my%20run%20(2).mp4?token=a/b",
+        "/data/upload/3/0a1b2c3d-my_run_2.mp4",
+    ],
+)
+def test_label_studios_name_for_a_file_finds_it(video):
+    shutil.copy("run.mp4", "my run (2).mp4")
+    Path("all.json").write_text(studio((1, 60, "explore"), (61, 120, "threat"), video=video))
+    assert gather("all.json") == ([("my run (2).mp4", CLEAN)], [], [])
+
+
+def test_label_studios_rate_is_stated_and_can_be_given():
+    Path("run.json").write_text(studio((25, 48, "threat")))
+    videos, [warning], _ = gather("run.json")
+    assert videos[0][1] == [(1, 2, "threat")] and "counted at 24" in warning
+    assert gather("run.json", label_fps=12) == ([("run.mp4", [(2, 4, "threat")])], [], [])
+
+
+def test_moments_may_have_a_row_of_totals():
+    Path("moments.csv").write_text("source,moment,mode\nrun.mp4,1,threat\nTotal,1,1\n")
+    assert gather("moments.csv") == ([("run.mp4", [(1, 1.1, "threat")])], [], [])
+
+
+def test_both_spellings_of_an_accent_are_one_mode():
+    Path("run.csv").write_text(
+        "start,end,mode\n0,6,m\u00eal\u00e9e\n6,12,me\u0302le\u0301e", "utf-8"
+    )
+    assert {span.label for span in gather("run.mp4")[0][0][1]} == {"m\u00eal\u00e9e"}
+    Path("old.toml").write_text('modes."\\u00e9".looks = ["a"]\nmodes."e\\u0301".looks = ["b"]')
+    assert load_modes("old.toml").modes["\u00e9"].looks == ["a", "b"]
 
 
 def test_labels_past_the_end_are_cut_with_a_warning():

@@ -14,6 +14,11 @@ from playlens.cli.console import finish, say, say_json, say_table
 from playlens.modes.methods import DEFAULT_METHOD
 from playlens.perception.loading import Models
 
+LabelFps = Annotated[
+    float | None,
+    typer.Option(metavar="N", help="The frames a second that labels count, if not the video's."),
+]
+
 
 def classify(
     inputs: Annotated[
@@ -90,12 +95,18 @@ def teach(
     start: o.Start = "0",
     end: o.End = None,
     fps: o.Fps = 30,
+    label_fps: LabelFps = None,
     image_model: o.ImageModel = o.DEFAULT.image,
 ) -> None:
     """Add labelled examples to the modes, and write a mode set for --modes."""
     reading = o.reading(crop, ignore, start, end, fps)
     done = playlens.teach(
-        labelled, output, modes=modes, reading=reading, models=Models(image_model)
+        labelled,
+        output,
+        modes=modes,
+        reading=reading,
+        models=Models(image_model),
+        label_fps=label_fps,
     )
     say("Examples: " + ", ".join(f"{mode} {count}" for mode, count in done.examples.items()))
     held_out = done.held_out
@@ -207,13 +218,14 @@ def evaluate(
     start: o.Start = "0",
     end: o.End = None,
     fps: o.Fps = 30,
+    label_fps: LabelFps = None,
     image_model: o.ImageModel = o.DEFAULT.image,
     text_model: o.TextModel = o.DEFAULT.text,
     caption_model: o.CaptionModel = o.DEFAULT.caption,
 ) -> None:
     """Score a method on labelled modes, beside the keyword and constant baselines."""
     done = playlens.evaluate(
-        "modes", labelled, modes=modes, method=method,
+        "modes", labelled, modes=modes, method=method, label_fps=label_fps,
         reading=o.reading(crop, ignore, start, end, fps),
         models=Models(image_model, text_model, caption_model),
     )  # fmt: skip

@@ -5,10 +5,11 @@ import io
 import math
 import re
 from collections.abc import Iterator
-from itertools import takewhile
+from contextlib import suppress
+from itertools import pairwise, takewhile
 from pathlib import Path
-from typing import Any
-from urllib.parse import unquote
+from typing import Any, NamedTuple
+from urllib.parse import parse_qs, unquote, urlsplit
 
 from pydantic import BaseModel, ConfigDict, Field, TypeAdapter, ValidationError
 
@@ -16,12 +17,21 @@ from playlens.base.errors import PlaylensError, first_problem
 from playlens.base.files import read_text
 from playlens.base.times import parse_time
 from playlens.labels.tables import MODE_NAMES, TableRow, head_lines
-from playlens.labels.timetables import Mark
+from playlens.labels.timetables import Mark, skipped_markers
 
 LABEL_STUDIO_RATE = 24  # frames a second that it counts, unless its Video tag is given a frameRate
 _UPLOAD_PREFIX = re.compile(r"^[0-9a-f]{8}-")
 
 SAME_TIME = 0.002  # seconds between two spellings of one time, which ELAN rounds to milliseconds
+
+
+class _Row(NamedTuple):
+    """`second` is an end, or else a duration. With a third time, it is the end."""
+
+    first: float
+    second: float
+    has_third: bool
+    label: str
 
 
 class _Range(BaseModel):
@@ -80,6 +90,10 @@ def read_label_studio(path: Path) -> list[Mark]:
 def _task_marks(task: _Task) -> Iterator[Mark]:
     fields = task.data or task.model_extra or {}
     address = next((str(fields[key]) for key in ("video", "video_url", "url") if key in fields), "")
+    if address.startswith("/data/") or "://" in address:
+        with suppress(ValueError):
+            url = urlsplit(address)
+            address = parse_qs(url.query).get("d", [url.path])[0]  # `d` names a local file
     folder, slash, name = unquote(address).rpartition("/")
     recording = folder + slash + (_UPLOAD_PREFIX.sub("", name) if "upload" in folder else name)
     kept = [annotation for annotation in task.annotations if not annotation.was_cancelled]
@@ -99,46 +113,95 @@ def is_headerless(path: Path) -> bool:
     return _delimiter(head_lines(path)) is not None
 
 
-def read_headerless(path: Path) -> list[Mark]:
+def has_tiers(path: Path) -> bool:
+    """ELAN's rows under a row of titles."""
+    return any(line.lower().lstrip('"').startswith("tier") for line in _head(head_lines(path))[:1])
+
+
+def read_headerless(path: Path, warnings: list[str]) -> list[Mark]:
     lines = io.StringIO(read_text(path)).readlines()
-    reader, tiers = csv.reader(lines, delimiter=_delimiter(lines) or ","), dict[str, list[Mark]]()
-    for cells in reader:
-        if any(map(str.strip, cells)) and not _is_comment(cells[0]):
-            if (parsed := _parsed(cells)) is None:
-                problem = "needs a start, a later end and a mode, like the other lines; correct it"
-                raise TableRow(path, reader.line_num, {}).error(problem)
-            tiers.setdefault(parsed[0], []).append(parsed[1])
-    for tier in tiers if len(tiers) == 1 else MODE_NAMES:
-        if tier in tiers:
-            return tiers[tier]
-    raise PlaylensError(
-        f"{path}: has the tiers {', '.join(tiers)}; export only that of the modes, or name it mode"
-    )
+    tiers, markers, titles = dict[str, list[tuple[int, _Row | None]]](), 0, ""
+    delimiter = _delimiter(lines) or ","
+    # Each line by itself, since ELAN leaves a quote in an annotation as it is.
+    for number, line in enumerate(lines, start=1):
+        cells = next(csv.reader([line], delimiter=delimiter), [])
+        if not any(map(str.strip, cells)) or _is_comment(line):
+            continue
+        if not (tiers or _has_time(cells)):
+            titles += line.lower()
+        elif _is_marker(cells):
+            markers += 1
+        else:
+            tier = "" if parse_time(cells[0]) is not None else cells[0].strip().lower()
+            tiers.setdefault(tier, []).append((number, _parsed(cells)))
+    named = [tier for tier, rows in tiers.items() if any(row for _, row in rows)]
+    if not (chosen := [own for own in (named if len(named) == 1 else MODE_NAMES) if own in tiers]):
+        raise PlaylensError(f"{path}: has the tiers {', '.join(named)}; name the modes' tier mode")
+    warnings += skipped_markers(path, markers)
+    rows = [row for _, row in tiers[chosen[0]] if row]
+    lasting = [Mark(own.first, own.first + own.second, own.label) for own in rows]
+    ending = [Mark(own.first, own.second, own.label) for own in rows]
+    if chosen[0] and "duration" in titles and "end" not in titles:
+        ending = lasting
+    elif (
+        chosen[0]
+        and not any(own.has_third for own in rows)
+        and _is_tier(lasting) > _is_tier(ending)
+    ):
+        warnings.append(f"{path}: its times were read as begin and duration, as they can't be ends")
+        ending = lasting
+    wrong = [number for tier in tiers if tier not in named for number, _ in tiers[tier]]
+    marks = iter(ending)
+    wrong += [n for n, row in tiers[chosen[0]] if not row or (own := next(marks)).end <= own.start]
+    if wrong:
+        problem = "needs a start, a later end and a mode, like the other lines; correct it"
+        raise TableRow(path, min(wrong), {}).error(problem)
+    return ending
+
+
+def _is_tier(marks: list[Mark]) -> bool:
+    """ELAN's annotations never overlap within one."""
+    times = [time for own in sorted(marks) for time in own[:2]]
+    in_order = all(earlier <= later + SAME_TIME for earlier, later in pairwise(times))
+    return in_order and all(own.start < own.end for own in marks)
 
 
 def _is_comment(text: str) -> bool:
     return text.lstrip('"').startswith("#")
 
 
+def _has_time(cells: list[str]) -> bool:
+    return any(parse_time(cell) is not None for cell in cells)
+
+
+def _is_marker(cells: list[str]) -> bool:
+    return len(cells) == 3 and _has_time(cells[:1]) and not cells[1].strip()
+
+
+def _head(lines: list[str]) -> list[str]:
+    return [line for line in lines if line.strip() and not _is_comment(line)][:3]
+
+
 def _delimiter(lines: list[str]) -> str | None:
-    """A first row with a time in it is no header, so the second may vouch for a mistyped one."""
-    head = [line for line in lines if line.strip() and not _is_comment(line)][:2]
+    """A later row may vouch for a mistyped one. Only ELAN's rows may have titles above them."""
     for delimiter in "\t;,":
-        rows = list(csv.reader(head, delimiter=delimiter))
-        if any(map(_parsed, rows)) and any(parse_time(cell) is not None for cell in rows[0]):
+        rows = [next(csv.reader([line], delimiter=delimiter)) for line in _head(lines)]
+        good = [cells for cells in rows if _parsed(cells)]
+        if good and (_has_time(rows[0]) or (delimiter == "\t" and not _has_time(good[0][:1]))):
             return delimiter
     return None
 
 
-def _parsed(cells: list[str]) -> tuple[str, Mark] | None:
+def _parsed(cells: list[str]) -> _Row | None:
     """ELAN writes a tier and a participant, then each time in every spelling that was ticked."""
     names = list(takewhile(lambda cell: parse_time(cell) is None, cells))
-    spelled = list(takewhile(lambda cell: parse_time(cell) is not None, cells[len(names) :]))
-    rest = cells[len(names) + len(spelled) :]
+    spelled = list(takewhile(lambda cell: parse_time(cell) is not None, cells[len(names) : -1]))
+    is_elan = len(names) in (1, 2)
+    if len(spelled) < 2 or not (is_elan or len(cells) == 3):
+        return None
     # Its seconds always have a point, so a whole number is milliseconds.
     times = [(parse_time(t) or 0) / (1000 if names and t.isdecimal() else 1) for t in spelled]
-    later = [time for time in times if not math.isclose(time, times[0], abs_tol=SAME_TIME)]
-    is_elan = len(names) in (1, 2)
-    if not (later and later[0] > times[0] and rest and (is_elan or len(cells) == 3)):
-        return None
-    return "".join(names[:1]).strip().lower(), Mark(times[0], later[0], rest[0].strip())
+    other = [not math.isclose(time, times[0], abs_tol=SAME_TIME) for time in times]
+    second = other.index(True) if any(other) else len(times) - 1
+    label = cells[len(names) + len(spelled)].strip()
+    return _Row(times[0], times[second], len(times) >= 3 * second, label)

@@ -11,7 +11,7 @@ from playlens.footage.listing import IMAGE_SUFFIXES, VIDEO_SUFFIXES, children, f
 from playlens.labels import timelines
 from playlens.labels.subtitles import beside
 from playlens.labels.tables import TABLE_SUFFIXES, has_columns, read_table
-from playlens.labels.timelines import LabelledVideo, is_timeline, timeline_beside
+from playlens.labels.timelines import FrameRates, LabelledVideo, is_timeline, timeline_beside
 from playlens.labels.timetables import MOMENTS_FILE, ModesOfAction, has_stretches, with_modes
 
 _TEXT_LAYOUTS = ("text", "modes"), ("text", "action")
@@ -33,7 +33,7 @@ class Labelled:
     """`given` are all the inputs, so that a table and a video among them can find each other."""
 
     given: Sequence[Path] = ()
-    fps: float = 30.0  # of folders of frames
+    rates: FrameRates = field(default_factory=FrameRates)
     items: list[Item] = field(default_factory=list)
     videos: list[LabelledVideo] = field(default_factory=list)
     warnings: list[str] = field(default_factory=list)
@@ -144,7 +144,7 @@ def _read_timeline(
         with collecting(failures):
             recording = timelines.recording_of(path, name, given, alone=len(names) == 1)
             own = [mark for mark in marks if mark.recording == name]
-            _add(timelines.labelled_video(path, recording, own, into.fps), into)
+            _add(timelines.labelled_video(path, recording, own, into.rates, into.warnings), into)
 
 
 def _read_video(path: Path, modes_of_action: ModesOfAction, into: Labelled) -> None:
@@ -159,12 +159,13 @@ def _read_video(path: Path, modes_of_action: ModesOfAction, into: Labelled) -> N
     marks = timelines.read_marks(table, modes_of_action, into.warnings)
     if len({mark.recording for mark in marks}) > 1:
         own = [mark for mark in marks if timelines.file_name(mark.recording) == path.name]
+        own = own or [mark for mark in marks if timelines.is_named(path, mark.recording)]
         # A column that names no video at all, such as the `source` of each label, is not one.
         named = (Path(mark.recording).suffix.lower() in VIDEO_SUFFIXES for mark in marks)
         if not own and any(named):
             raise PlaylensError(f"{table}: labels several recordings, and {path.name} is not one")
         marks = own or marks
-    _add(timelines.labelled_video(table, path, marks, into.fps), into)
+    _add(timelines.labelled_video(table, path, marks, into.rates, into.warnings), into)
 
 
 def _add(video: LabelledVideo, into: Labelled) -> None:

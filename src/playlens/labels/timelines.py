@@ -1,9 +1,11 @@
 """Files of labelled times in any form, joined to their recordings."""
 
 import os
+import re
 from collections.abc import Sequence
 from dataclasses import dataclass
 from pathlib import Path, PureWindowsPath
+from unicodedata import normalize
 
 from playlens.base.errors import PlaylensError
 from playlens.base.times import clock
@@ -17,7 +19,20 @@ from playlens.labels.timetables import TO_THE_END, Mark, ModesOfAction
 
 SUFFIXES = (".csv", ".tsv", ".txt", ".json")
 END_SLACK = 1.0  # seconds by which a label may pass the end: people round to the second
+SAME_END = 0.1  # seconds, for labels in frames
 OTHER_UNIT = 2  # times the recording's length; labels that run this far are not in seconds
+
+
+@dataclass(frozen=True)
+class FrameRates:
+    """Of folders of frames, and of labels that count frames at another rate than their video's."""
+
+    folders: float = 30.0
+    labels: float | None = None
+
+    def __post_init__(self) -> None:
+        if self.labels is not None and not 0 < self.labels <= 1000:
+            raise PlaylensError(f"label-fps is {self.labels}; give over 0, and at most 1000")
 
 
 @dataclass(frozen=True)
@@ -54,14 +69,25 @@ def read_marks(path: Path, modes_of_action: ModesOfAction, warnings: list[str]) 
         return exports.read_label_studio(path)
     if timetables.is_moments(path):
         return timetables.read_moments(path, warnings)
-    if exports.is_headerless(path) and not timetables.is_timetable(path):
-        return exports.read_headerless(path)
+    if exports.is_headerless(path) and (
+        exports.has_tiers(path) or not timetables.is_timetable(path)
+    ):
+        return exports.read_headerless(path, warnings)
     return timetables.read_timetable(path, modes_of_action, warnings)
 
 
 def file_name(recording: str) -> str:
     """Of a path from any system."""
     return PureWindowsPath(recording).name
+
+
+def is_named(path: Path, recording: str) -> bool:
+    """Also as an upload leaves a name: with `_` for a space, and no brackets or the like."""
+    ours, theirs = (
+        re.sub(r"[^-\w.]", "", normalize("NFC", own).replace(" ", "_"))
+        for own in (path.name, file_name(recording))
+    )
+    return ours == theirs
 
 
 def recording_of(timeline: Path, named: str, given: Sequence[Path], alone: bool) -> Path:
@@ -75,6 +101,7 @@ def recording_of(timeline: Path, named: str, given: Sequence[Path], alone: bool)
     places = [folder / named, Path(named)] if name else []
     places += [path for path in given if path.name == name]
     places += [folder / name, folder.resolve().parent / name] if name else []
+    places += [path for path in (*given, *children(folder)) if name and is_named(path, named)]
     if alone:
         places += [
             path
@@ -94,23 +121,26 @@ def recording_of(timeline: Path, named: str, given: Sequence[Path], alone: bool)
 
 
 def labelled_video(
-    timeline: Path, recording: Path, marks: Sequence[Mark], fps: float
+    timeline: Path, recording: Path, marks: Sequence[Mark], rates: FrameRates, warnings: list[str]
 ) -> LabelledVideo:
-    """`fps` is that of a folder of frames."""
     rate, length = 1.0, TO_THE_END
     if any(mark.in_frames or mark.end == TO_THE_END for mark in marks):
-        rate, length = _rate_and_length(recording, fps)
+        rate, length = _rate_and_length(recording, rates.folders)
+    last = max((mark.end for mark in marks if mark.in_frames), default=0)
+    if last and not rates.labels and exports.is_label_studio(timeline):
+        # The export doesn't say how it counts. Labels that reach the end show the rate.
+        default, own = exports.LABEL_STUDIO_RATE, rate
+        overrun, unused = last / default - length, abs(last / own - length)
+        rate = own if overrun > SAME_END or unused < min(END_SLACK, abs(overrun)) else default
+        if round(own) != default and abs(last / rate - length) > SAME_END:
+            warnings.append(
+                f"{timeline}: its frames were counted at {rate:g} a second. Label Studio's default "
+                f"is {default}, and {recording} has {own:g}; give its frameRate as --label-fps"
+            )
     spans = []
     for start, end, label, _, in_frames in marks:
-        start, end = (time / (rate if in_frames else 1) for time in (start, end))
+        start, end = (time / ((rates.labels or rate) if in_frames else 1) for time in (start, end))
         spans.append(Span(start, max(length, start) if end == TO_THE_END else end, label))
-    if exports.is_label_studio(timeline) and any(mark.in_frames for mark in marks):
-        last = max(mark.end for mark in marks)
-        if abs(last / exports.LABEL_STUDIO_RATE - length) < END_SLACK < abs(last / rate - length):
-            raise PlaylensError(
-                f"{timeline}: counts {exports.LABEL_STUDIO_RATE} frames a second, and {recording} "
-                f"has {rate:g}; set frameRate in Label Studio's Video tag"
-            )
     return LabelledVideo(recording, spans, answers=timetables.is_moments(timeline))
 
 

@@ -1,11 +1,15 @@
 """Tables of times and modes under a header: people's own, `label`'s, BORIS's and LosslessCut's."""
 
 import math
+import re
 from collections import defaultdict
 from collections.abc import Callable, Iterator
+from dataclasses import replace
+from itertools import accumulate, pairwise
 from pathlib import Path
 from typing import NamedTuple
 
+from playlens.base.times import parse_time
 from playlens.labels.tables import TableRow, has_columns, read_table
 
 TO_THE_END = math.inf
@@ -51,9 +55,17 @@ def has_stretches(path: Path) -> bool:
 
 def read_timetable(path: Path, modes_of_action: ModesOfAction, warnings: list[str]) -> list[Mark]:
     rows = read_table(path, *_LAYOUTS, optional=["recording", "status"])
-    rows = [row for row in rows if not _is_total(row, modes_of_action)]
+    rows = [row for row in rows if not (_is_total(row, modes_of_action) or _is_other_tier(row))]
+    if rows and list(rows[0].cells)[:3] == ["start", "end", "name"]:
+        rows = _losslesscut_segments(rows, warnings)
     if not rows:
         return []
+    if rows[0]["source"].startswith("player #"):
+        return _on_playlists(rows, modes_of_action, warnings)
+    return _marks(rows, modes_of_action, warnings)
+
+
+def _marks(rows: list[TableRow], modes_of_action: ModesOfAction, warnings: list[str]) -> list[Mark]:
     for start, end, _ in _STRETCHES:
         if all(column in rows[0] for column in (start, end, "modes")):
             return _stretches(rows, start, end)
@@ -70,10 +82,61 @@ def read_timetable(path: Path, modes_of_action: ModesOfAction, warnings: list[st
 
 def _is_total(row: TableRow, modes_of_action: ModesOfAction) -> bool:
     """A spreadsheet's sums, which would pass for a stretch with no mode."""
-    first = next(iter(row.cells.values())).strip().lower()
-    return first in ("total", "totals", "sum") and not (
-        row["modes"] or modes_of_action(row["action"])
+    return _says_total(row) and not (row["modes"] or modes_of_action(row["action"]))
+
+
+def _says_total(row: TableRow) -> bool:
+    return next(iter(row.cells.values())).strip(" :").lower() in ("total", "totals", "sum")
+
+
+def _is_other_tier(row: TableRow) -> bool:
+    """ELAN can give each tier a column, and each of their annotations a row."""
+    is_elan = any(name.startswith("begin time -") for name in row.cells)
+    about_it = ("begin time", "end time", "duration", "file", *row.stood_in_for)
+    return (
+        is_elan
+        and not row["modes"]
+        and any(row[n] for n in row.cells if not n.startswith(about_it))
     )
+
+
+def _losslesscut_segments(rows: list[TableRow], warnings: list[str]) -> list[TableRow]:
+    """The columns after the name are tags, which are no modes unless they are called so."""
+    segments = [row for row in rows if row["end"]]
+    warnings += skipped_markers(rows[0].path, len(rows) - len(segments))
+    if "modes" not in rows[0].stood_in_for or "label" in rows[0] or "labels" in rows[0]:
+        return segments
+    return [replace(row, cells=row.cells | {"modes": row["name"]}) for row in segments]
+
+
+def skipped_markers(path: Path, count: int) -> list[str]:
+    return [f"{path}: rows with no end are markers, and {count} were skipped"] * bool(count)
+
+
+def _on_playlists(
+    rows: list[TableRow], modes_of_action: ModesOfAction, warnings: list[str]
+) -> list[Mark]:
+    """BORIS has one clock for an observation, from its offset and on across its videos."""
+    observations, marks = defaultdict[tuple[str, str], list[TableRow]](list), []
+    for row in rows:
+        whole = replace(row, cells=row.cells | {"recording": ""})
+        observations[row["observation id"], row["source"]].append(whole)
+    for own in observations.values():
+        first = own[0]
+        # Other players show the same time from another side.
+        videos = first["source"].split("|")[0].partition(":")[2].split(";")
+        lengths = [parse_time(text) for text in re.split("[;|]", first["media duration"])]
+        lengths = lengths[: len(videos) - 1]
+        offset = parse_time(first["time offset"].removeprefix("-") or "0")
+        if offset is None or None in lengths or len(lengths) < len(videos) - 1:
+            raise first.error("needs a time offset, and a media duration for each video")
+        offset *= -1 if first["time offset"].startswith("-") else 1
+        edges = [*accumulate([offset, *(length or 0 for length in lengths)]), math.inf]
+        for mark in _marks(own, modes_of_action, warnings):
+            for video, (begins, ends) in zip(videos, pairwise(edges), strict=True):
+                start, end = max(mark.start, begins) - begins, min(mark.end, ends) - begins
+                marks += [Mark(round(start, 3), round(end, 3), mark.label, video)] * (start < end)
+    return marks
 
 
 def is_action_log(rows: list[TableRow]) -> bool:
@@ -159,7 +222,7 @@ def is_moments(path: Path) -> bool:
 
 
 def read_moments(path: Path, warnings: list[str]) -> list[Mark]:
-    rows, marks = read_table(path, MOMENT_COLUMNS), []
+    rows, marks = [row for row in read_table(path, MOMENT_COLUMNS) if not _says_total(row)], []
     for row in rows:
         if not row["source"]:
             raise row.error("names no recording; fill in its source, or delete the row")

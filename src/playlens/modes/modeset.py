@@ -7,6 +7,7 @@ import re
 from collections.abc import Collection, Iterable
 from pathlib import Path
 from typing import Annotated, Any, Self
+from unicodedata import normalize
 
 import numpy as np
 import safetensors.numpy
@@ -26,7 +27,7 @@ from playlens.base.errors import PlaylensError, first_problem
 from playlens.base.files import DATA, check_format, read_toml, write_file
 from playlens.base.types import Array, PathLike
 from playlens.modes.pictures import LAYOUT_SIZE, SKETCH_SIZE
-from playlens.results.migrations import migrate_mode_set
+from playlens.results.migrations import composed_names, migrate_mode_set
 
 FORMAT = 2  # of a set with taught pictures; others are written as 1, which any release opens
 NONE = "none"  # the class of whatever belongs to no mode
@@ -44,8 +45,8 @@ _JOINERS = re.compile(r"[|/+&]| and ")
 
 
 def mode_name(text: str) -> str:
-    """`Threat` and ` threat` are one mode."""
-    return " ".join(text.split()).lower()
+    """`Threat` and ` threat` are one mode, and so are the two spellings of `é`."""
+    return normalize("NFC", " ".join(text.split()).lower())
 
 
 class _Table(BaseModel):
@@ -224,7 +225,7 @@ def load_modes(path: PathLike | None) -> ModeSet:
     table = read_toml(path)
     check_format(path, table.get("format"), FORMAT)
     try:
-        return ModeSet.model_validate(migrate_mode_set(table))
+        return ModeSet.model_validate(migrate_mode_set(composed_names(table)))
     except ValidationError as error:
         problem = " ".join(first_problem(error).split())  # a key may hold a line break
         raise PlaylensError(

@@ -11,6 +11,7 @@ import re
 from collections.abc import Callable
 from pathlib import Path
 from typing import Any
+from unicodedata import normalize
 from xml.etree import ElementTree
 
 import numpy as np
@@ -130,6 +131,19 @@ def entries_from_junit(path: Path) -> list[dict[str, Any]] | None:
         errors = [{"source": text.partition(": ")[0], "error": text} for text in messages]
         entries += [entry | {"status": "failed"} for entry in errors or [done]]
     return entries
+
+
+def composed_names(table: dict[str, Any]) -> dict[str, Any]:
+    """Formats 1 and 2 could be taught one mode under both spellings of `é`."""
+    with contextlib.suppress(LookupError, TypeError, AttributeError):
+        modes = dict[str, dict[str, Any]]()
+        for name, mode in table["modes"].items():
+            own = modes.setdefault(normalize("NFC", name), {})
+            own |= {key: own[key] + texts if key in own else texts for key, texts in mode.items()}
+        table = table | {"modes": modes}
+        labels = [[normalize("NFC", name) for name in own] for own in table["taught"]["labels"]]
+        return table | {"taught": table["taught"] | {"labels": labels}}
+    return table
 
 
 def migrate_mode_set(table: dict[str, Any]) -> dict[str, Any]:

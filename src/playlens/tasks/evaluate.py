@@ -15,7 +15,7 @@ from playlens.tasks.evaluate_modes import ModeEvaluation, evaluate_modes
 @overload
 def evaluate(
     what: Literal["modes"], labelled: Paths, *, modes: PathLike | None = ..., method: str = ...,
-    reading: ReadOptions | None = ..., models: Models | None = ...,
+    reading: ReadOptions | None = ..., models: Models | None = ..., label_fps: float | None = ...,
 ) -> ModeEvaluation: ...  # fmt: skip
 @overload
 def evaluate(
@@ -33,6 +33,7 @@ def evaluate(
     sensitivity: float = 1.0,
     reading: ReadOptions | None = None,
     models: Models | None = None,
+    label_fps: float | None = None,
 ) -> ModeEvaluation | AnomalyEvaluation:
     """Score a method on labelled modes, or a normal model or the checks on labelled anomalies.
 
@@ -47,5 +48,5 @@ def evaluate(
         sensitivity=sensitivity, reading=reading, models=models,
     )  # fmt: skip
     if what == "modes":
-        return evaluate_modes(labelled, plan)
+        return evaluate_modes(labelled, plan, label_fps)
     return evaluate_anomalies(labelled, Analyser(plan))

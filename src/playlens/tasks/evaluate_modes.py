@@ -8,7 +8,7 @@ import numpy as np
 from playlens.base.errors import PlaylensError, collecting
 from playlens.base.times import clock
 from playlens.base.types import Array, Paths
-from playlens.labels.timelines import LabelledVideo
+from playlens.labels.timelines import FrameRates, LabelledVideo
 from playlens.modes import rules
 from playlens.modes.modeset import load_modes, split_modes
 from playlens.modes.segments import STEP, probability
@@ -53,10 +53,12 @@ class _Case:
     scores: Array  # for each mode; it holds above 0.5
 
 
-def evaluate_modes(labelled: Paths, plan: Plan) -> ModeEvaluation:
+def evaluate_modes(labelled: Paths, plan: Plan, label_fps: float | None) -> ModeEvaluation:
     mode_model = ModeModel(load_modes(plan.modes), plan.method, plan.models)
     names, failures = mode_model.modes, list[str]()
-    data = gather_labelled(labelled, mode_model.mode_set, plan.reading.fps, failures)
+    data = gather_labelled(
+        labelled, mode_model.mode_set, FrameRates(plan.reading.fps, label_fps), failures
+    )
     items, encodings = encode_items(mode_model, data.items, failures)
     cases = [
         _Case(item.source, encoding, split_modes(item.modes), scores)

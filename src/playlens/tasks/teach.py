@@ -14,7 +14,7 @@ from playlens.base.types import PathLike, Paths, as_paths
 from playlens.footage.options import ReadOptions
 from playlens.labels.exports import is_label_studio
 from playlens.labels.labelled import Labelled, read_labelled
-from playlens.labels.timelines import within_recording
+from playlens.labels.timelines import FrameRates, within_recording
 from playlens.labels.timetables import MOMENTS_FILE
 from playlens.modes.methods import DEFAULT_METHOD
 from playlens.modes.modeset import NONE, ModeSet, load_modes, misspellings, split_modes, understood
@@ -44,8 +44,10 @@ class Teaching:
     held_out: HeldOut = field(default_factory=HeldOut)
 
 
-def gather_labelled(inputs: Paths, mode_set: ModeSet, fps: float, failures: list[str]) -> Labelled:
-    labelled = Labelled(as_paths(inputs), fps)
+def gather_labelled(
+    inputs: Paths, mode_set: ModeSet, rates: FrameRates, failures: list[str]
+) -> Labelled:
+    labelled = Labelled(as_paths(inputs), rates)
     for path in labelled.given:
         with collecting(failures):
             if path.suffix.lower() == ".json" and not is_label_studio(path):
@@ -68,7 +70,7 @@ def _checked(labelled: Labelled, mode_set: ModeSet, failures: list[str]) -> Labe
     meant, videos = understood(set(labels), mode_set.modes), []
     for video in labelled.videos:
         with collecting(failures):
-            spans = within_recording(video, labelled.fps, labelled.warnings)
+            spans = within_recording(video, labelled.rates.folders, labelled.warnings)
             videos.append(replace(video, spans=[s._replace(label=meant[s.label]) for s in spans]))
     items = [replace(item, modes=meant[item.modes]) for item in labelled.items]
     return replace(labelled, items=items, videos=videos)
@@ -81,17 +83,22 @@ def teach(
     modes: PathLike | None = None,
     reading: ReadOptions | None = None,
     models: Models | None = None,
+    label_fps: float | None = None,
 ) -> Teaching:
     """Add labelled videos, images, texts, action logs, `label`'s moments or a review to a mode set.
 
     The examples join the sentences of `modes` (by default the built-in four), so modes that are
     not taught keep working, and a new name makes a new mode.
+
+    Args:
+        label_fps: The frames a second that labels count, if it is not their video's.
     """
-    output = Path(output)
+    output, reading = Path(output), reading or ReadOptions()
+    rates = FrameRates(reading.fps, label_fps)
     in_place = modes is not None and Path(modes).resolve() == output.resolve()
     prepare_file(output, "a taught mode set", lambda path: in_place or _is_taught(path))
     with locked(output), single_threaded():
-        return _teach(labelled, output, load_modes(modes), reading or ReadOptions(), models)
+        return _teach(labelled, output, load_modes(modes), reading, rates, models)
 
 
 def _is_taught(path: Path) -> bool:
@@ -121,11 +128,16 @@ def _answers_at(path: Path) -> Path:
 
 
 def _teach(
-    labelled: Paths, output: Path, mode_set: ModeSet, reading: ReadOptions, models: Models | None
+    labelled: Paths,
+    output: Path,
+    mode_set: ModeSet,
+    reading: ReadOptions,
+    rates: FrameRates,
+    models: Models | None,
 ) -> Teaching:
     failures: list[str] = []
     paths = [_answers_at(path) for path in as_paths(labelled)]
-    data = gather_labelled(paths, mode_set, reading.fps, failures)
+    data = gather_labelled(paths, mode_set, rates, failures)
     mode_model = ModeModel(mode_set, DEFAULT_METHOD, models)
     if data.videos:
         mode_model.perception_settings()  # a model that is missing is said once
