@@ -5,7 +5,6 @@ GAMES has a folder for each game, with labelled recordings in `teach/` and in `t
 
 import argparse
 import csv
-import json
 from functools import partial
 from pathlib import Path
 
@@ -35,9 +34,11 @@ def scored(videos: Path, modes: Path | None, work: Path) -> list[float]:
     return [score_answers(np.array(truth), np.array(said), names).macro_f1, given]
 
 
-def answers(game: Path, work: Path) -> Path:
+def answers(game: Path, work: Path, seed: int = 0) -> Path:
     """`label`'s questions, answered from the labels. A moment between two stretches gets none."""
-    rows = read_table(playlens.label(game / "teach", work / "ask").moments, MOMENT_COLUMNS)
+    rows = read_table(
+        playlens.label(game / "teach", work / "ask", seed=seed).moments, MOMENT_COLUMNS
+    )
     with (table := work / "moments.csv").open("w", newline="", encoding="utf-8") as file:
         writer = csv.writer(file)
         writer.writerow(MOMENT_COLUMNS)
@@ -48,21 +49,10 @@ def answers(game: Path, work: Path) -> Path:
     return table
 
 
-def correction(game: Path, work: Path) -> Path:
-    """A review that corrects the first fight, and nothing else."""
-    video = min((game / "teach").glob("*.mp4"))
-    start, end, mode = next(span for span in true_spans(video) if span.label == "threat")
-    modes = [{"start": start, "end": end, "mode": mode}]
-    review = {"source": video.name, "location": str(video.resolve()), "modes": modes}
-    (path := work / "review.json").write_text(json.dumps(review))
-    return path
-
-
 TEACHERS = {
     "untaught": None,
-    "40 moments": answers,
+    **{f"40 moments, seed {seed}": partial(answers, seed=seed) for seed in range(5)},
     "labelled recording": lambda game, _: game / "teach",
-    "one correction": correction,
 }
 
 

@@ -5,7 +5,7 @@ from hypothesis import settings
 
 import playlens
 from playlens.cli.app import main
-from playlens.perception import image_encoders, loading, sentences
+from playlens.perception import describers, image_encoders, loading, sentences
 from tests.helpers import COLOUR_MODES, FakeImages, FakeSentences, game, write_video
 
 settings.register_profile("seeded", derandomize=True, deadline=None, max_examples=60, database=None)
@@ -41,6 +41,7 @@ def fakes(monkeypatch, tmp_path):
     monkeypatch.setattr(image_encoders, "image_encoder", lambda name: images)
     monkeypatch.setattr(sentences, "text_encoder", lambda name: FakeSentences())
     monkeypatch.setattr(loading, "describe", lambda name: {"name": name, "weights": "fake"})
+    monkeypatch.setattr(describers, "find_spec", lambda name: None)
     (tmp_path / "colours.toml").write_text(COLOUR_MODES)
     return images
 

@@ -81,6 +81,29 @@ def game(seconds, seed, faults=()):
         yield shown
 
 
+def scenery(seed, size=(160, 96)):
+    """Shapes on a grey ground, so that the fake image model tells no two places apart."""
+    rng, picture = np.random.default_rng(seed), flat(GREY, size)
+    for _ in range(size[0] * size[1] // 250):
+        centre, axes = (rng.random(2) * size).astype(int), rng.integers(3, 24, 2)
+        colour = rng.integers(30, 210, 3).tolist()
+        cv2.ellipse(picture, centre.tolist(), axes.tolist(), rng.random() * 180, 0, 360, colour, -1)
+    return picture
+
+
+def walk(offsets):
+    """The views of one long wall, at these pixels along it."""
+    wall = scenery(0, (3200, 96))
+    return [np.ascontiguousarray(wall[:, at : at + 160]) for at in offsets]
+
+
+def with_bar(picture, shown=True):
+    """An enemy's health bar, at the top."""
+    if shown:
+        picture[3:15, 55:105], picture[5:13, 57:95] = 250, RED
+    return picture
+
+
 def make_result(modes=(), anomalies=None, duration=100.0, source="run.mp4", **fields):
     return Result.model_validate(
         {

@@ -18,6 +18,7 @@ LAYERS = {
     "faults": {"base", "results"},
     "pipeline": {
         "base", "footage", "labels", "perception", "modes", "detectors", "results", "faults",
+        "places",
     },
     "reporting": {"base", "results"},
 }  # fmt: skip

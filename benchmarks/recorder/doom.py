@@ -25,6 +25,7 @@ class View:
     labels: NDArray[np.uint8]
     monsters: list[int]  # label values of the live monsters
     sprites: list[int]  # label values of monsters, items and scenery
+    position: tuple[float, float] = (0, 0)
 
     @property
     def view_height(self) -> int:
@@ -76,7 +77,12 @@ class Bot:
 
 
 def play(
-    levels: Sequence[str], seconds_each: float, seed: int, width: int, patch: Path | None = None
+    levels: Sequence[str],
+    seconds_each: float,
+    seed: int,
+    width: int,
+    patch: Path | None = None,
+    player: type[Bot] = Bot,
 ) -> Iterator[View]:
     """Play each level ("map01" of Freedoom 2, "e1m1" of Freedoom 1) from its start.
 
@@ -87,7 +93,7 @@ def play(
         with tempfile.TemporaryDirectory() as scratch:
             game = _start(level, int(rng.integers(2**31)), width, Path(scratch), patch)
             try:
-                bot = Bot(rng)
+                bot = player(rng)
                 for tic in range(round(seconds_each * FPS)):
                     if game.is_episode_finished():
                         game.new_episode()
@@ -135,5 +141,6 @@ def _view(state: Any) -> View:
         state.depth_buffer,
         state.labels_buffer,
         monsters=[label.value for label in sprites if label.object_category == "Monster"],
+        position=tuple(state.game_variables),
         sprites=[label.value for label in sprites],
     )

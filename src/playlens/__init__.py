@@ -17,6 +17,7 @@ if TYPE_CHECKING:
     from playlens.pipeline.live import Monitor, Update
     from playlens.pipeline.mode_model import Answer, Classifier
     from playlens.reporting.comparison import Change
+    from playlens.results.game_map import Place, Visit
     from playlens.results.history import FaultRecord
     from playlens.results.result import Anomaly, ModeSpan, Result, load_result
     from playlens.results.summary import Group
@@ -32,6 +33,7 @@ if TYPE_CHECKING:
     from playlens.tasks.history import decide, history
     from playlens.tasks.label import Labelling, label
     from playlens.tasks.learn import Learning, learn
+    from playlens.tasks.map import GameMap, map
     from playlens.tasks.record import Recording, record
     from playlens.tasks.report import report
     from playlens.tasks.search import Hit, search
@@ -43,12 +45,12 @@ __version__ = version("playlens")
 
 __all__ = [
     "Adaptation", "Analyzed", "Anomaly", "AnomalyEvaluation", "Answer", "Change", "Classified",
-    "Classifier", "Comparison", "Example", "FaultRecord", "Group", "Hit", "Labelling", "Learning",
-    "Mistake", "ModeEvaluation", "ModeScore", "ModeSpan", "Models", "Monitor", "PlaylensError",
-    "ReadOptions", "Recording", "Region", "Result", "Run", "Scores", "Span", "Teaching",
-    "TrueEvent", "Update", "adapt", "analyze", "classify", "compare", "decide", "demo", "evaluate",
-    "export", "history", "label", "learn", "load_result", "record", "report", "search", "simulate",
-    "teach", "watch",
+    "Classifier", "Comparison", "Example", "FaultRecord", "GameMap", "Group", "Hit", "Labelling",
+    "Learning", "Mistake", "ModeEvaluation", "ModeScore", "ModeSpan", "Models", "Monitor", "Place",
+    "PlaylensError", "ReadOptions", "Recording", "Region", "Result", "Run", "Scores", "Span",
+    "Teaching", "TrueEvent", "Update", "Visit", "adapt", "analyze", "classify", "compare", "decide",
+    "demo", "evaluate", "export", "history", "label", "learn", "load_result", "map", "record",
+    "report", "search", "simulate", "teach", "watch",
 ]  # fmt: skip
 
 _HOMES = {
@@ -61,6 +63,7 @@ _HOMES = {
     "pipeline.mode_model": "Answer Classifier",
     "pipeline.live": "Monitor Update",
     "reporting.comparison": "Change",
+    "results.game_map": "Place Visit",
     "results.history": "FaultRecord",
     "results.result": "Anomaly ModeSpan Result load_result",
     "results.summary": "Group",
@@ -76,6 +79,7 @@ _HOMES = {
     "tasks.history": "decide history",
     "tasks.label": "Labelling label",
     "tasks.learn": "Learning learn",
+    "tasks.map": "GameMap map",
     "tasks.record": "Recording record",
     "tasks.report": "report",
     "tasks.search": "Hit search",

@@ -8,7 +8,7 @@ from hypothesis import strategies as st
 
 from playlens import PlaylensError
 from playlens.modes.modeset import load_modes, split_modes
-from playlens.modes.pictures import LAYOUT_SIZE, SKETCH_SIZE
+from playlens.modes.pictures import SKETCH_SIZE, WITH_CELLS
 from playlens.modes.teaching import PictureExample, with_examples
 from tests.helpers import COLOUR_MODES
 
@@ -31,7 +31,7 @@ def test_a_file_from_notepad_is_the_same_file():
         ('[modes.a]\nactions = ["x"]', "no `looks` and no `examples`"),
         ('[modes.a]\nlooks = ["x"]\n[modes.A]\nlooks = ["y"]', "differ only in case"),
         ('[modes.none]\nlooks = ["x"]', r"under \[none\]"),
-        ("format = 3", "upgrade playlens"),
+        ("format = 4", "upgrade playlens"),
         ('taught = 3\n[modes.a]\nlooks = ["x"]', "taught"),
         ('[modes.a]\nlooks = ["x"]\n[taught]\nlabels = [1]\nsources = []', "taught"),
         ("", "modes"),
@@ -69,7 +69,7 @@ def test_taught_sets_survive_saving(label, text):
     names = split_modes(label)
     picture = PictureExample(
         np.array([0.5, -0.25]),
-        np.ones(LAYOUT_SIZE, np.uint8),
+        np.ones(WITH_CELLS, np.uint8),
         np.ones(SKETCH_SIZE, np.uint8),
         names,
         text,

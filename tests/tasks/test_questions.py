@@ -3,13 +3,14 @@
 import csv
 from pathlib import Path
 
+import numpy as np
 import pytest
 
 import playlens
 from playlens.modes.matching import by_words
 from playlens.reporting.episodes import episodes_by_mode
 from playlens.tasks import search as search_task
-from tests.helpers import BLUE, GREEN, GREY, RED, flat, make_result, write_video
+from tests.helpers import BLUE, GREEN, RED, flat, make_result, walk, write_video
 
 pytestmark = pytest.mark.usefixtures("fakes")
 
@@ -48,26 +49,39 @@ def test_one_table_has_every_session_and_an_edited_one_is_kept():
     assert Path("out/episodes.edited.csv").read_text() == edited
 
 
-def test_going_round_in_circles_is_stuck_and_standing_still_is_not():
-    [stuck] = analyze("a.mp4", (GREY, 10), *[(GREEN, 3), (RED, 3), (BLUE, 3)] * 6, (GREY, 1)).stuck
-    assert 10 < stuck.start < 22 and stuck.end > 58
-    assert table()[-1]["kind"] == "stuck"
+def test_going_round_in_circles_is_stuck_whatever_the_modes_and_travel_is_not():
+    def stuck(name, offsets, **options):
+        video = write_video(name, walk(offsets), 4)
+        return playlens.analyze(video, "out", **options).results[0].stuck
+
+    circling = np.r_[np.arange(40), 40 + np.arange(200) % 21] * 12
+    [found] = stuck("a.mp4", circling, modes="colours.toml")
+    assert 10 < found.start < 18 and found.end > 58 and table()[-1]["kind"] == "stuck"
     assert "Perhaps stuck" in Path("out/a/report.html").read_text("utf-8")
-    assert analyze("b.mp4", (GREEN, 3), (RED, 3), (GREEN, 50)).stuck == []
+    assert stuck("a.mp4", circling, sample_rate=0.1) == [found]
+    assert stuck("travel.mp4", np.arange(240) * 12) == []
+    assert stuck("idle.mp4", np.arange(240).clip(max=20) * 12) == []
 
 
-def test_search_merges_neighbours_and_can_find_nothing(cli):
+def test_flight_through_empty_space_is_not_stuck():
+    stars = np.random.default_rng(0).random((240, 96, 160, 1)) < 0.01
+    video = write_video("a.mp4", np.uint8(stars * (255, 255, 255)), 4)
+    assert playlens.analyze(video, modes="colours.toml").results[0].stuck == []
+
+
+def test_search_merges_neighbours_and_marks_what_is_only_near(cli):
     analyze("a.mp4", (GREEN, 6), (RED, 14), (GREEN, 8), (RED, 3))
-    first, second = playlens.search("a red room", "out")
+    first, second, *rest = playlens.search("a red room", "out")
     assert (first.start, second.start) == (6, 28) and 12 < first.end < 20
-    assert "Nothing matches" in cli("search", "a blue room", "out").out
-    assert playlens.search("a blue room", "out", weak=True)
+    assert not first.doubtful and not second.doubtful and all(own.doubtful for own in rest)
+    assert {hit.doubtful for hit in playlens.search("a blue room", "out")} == {True}
+    assert "doubtful" in cli("search", "a blue room", "out").out
 
 
 def test_the_contact_sheet_outlives_the_recording_and_replaces_nothing_else(cli):
     analyze("a.mp4", (GREEN, 3), (RED, 3))
     Path("a.mp4").unlink()
-    playlens.search("red <b>", "out", sheet="hits.html")
+    playlens.search("red <b>", "out", top=1, sheet="hits.html")
     page = Path("hits.html").read_text("utf-8")
     assert page.count("data:image/jpeg") == 1 and "red &lt;b&gt;" in page
     assert "exists" in cli("search", "red", "out", "--sheet", "out/index.html").errors[0]

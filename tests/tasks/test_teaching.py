@@ -5,8 +5,12 @@ import numpy as np
 import pytest
 
 import playlens
+from playlens.modes.head import Head
 from playlens.modes.modeset import load_modes
-from tests.helpers import BLUE, GREEN, GREY, RED, flat, write_video
+from playlens.perception import describers
+from playlens.pipeline import mode_model
+from playlens.tasks import teach as teach_task
+from tests.helpers import BLUE, GREEN, GREY, RED, flat, scenery, with_bar, write_video
 
 YELLOW, STORED = (200, 200, 30), Path(__file__).parents[1] / "stored"
 pytestmark = pytest.mark.usefixtures("fakes")
@@ -25,6 +29,10 @@ def level(shade, enemy_listed):
     if enemy_listed:
         picture[56:60, 80:88], picture[60:64, 80:88] = (60, 255, 60), (0, 2 * shade - 255, 0)
     return picture
+
+
+def cave(number, fight):
+    return with_bar(np.ascontiguousarray(scenery(number)[:96, :160]), fight)
 
 
 def review(start, end, mode):
@@ -73,7 +81,7 @@ def test_a_correction_changes_only_what_is_like_it_and_the_last_one_holds():
 
 def test_a_set_of_format_1_can_be_taught_more():
     done = playlens.teach(labelled([(flat(BLUE), "dig")]), modes=STORED / "modes-1.toml")
-    assert load_modes(done.path).format == 2 and "playlens 0.1" in done.warnings[-1]
+    assert load_modes(done.path).format == 2 and "an earlier playlens" in done.warnings[-1]
     classifier = playlens.Classifier(done.path)
     colours = (200, 30, 200), BLUE, YELLOW
     assert [classifier(flat(own)).modes for own in colours] == [["fishing"], ["dig"], ["threat"]]
@@ -92,7 +100,68 @@ def test_pictures_without_layouts_are_never_judged_by_them():
     assert [bool(recipe.layout) for recipe in recipes] == [True, False]
 
 
-def test_a_stored_set_of_format_2_opens():
-    classifier = playlens.Classifier(STORED / "modes-2.toml")
+@pytest.mark.parametrize("number", [2, 3])
+def test_a_stored_set_opens(number):
+    classifier = playlens.Classifier(path := STORED / f"modes-{number}.toml")
     assert [classifier(level(180, on)).modes for on in (0, 1)] == [["explore"], ["threat"]]
-    assert np.any(load_modes(STORED / "modes-2.toml").taught.details.layouts())
+    assert load_modes(path).format == number and np.any(load_modes(path).taught.details.layouts())
+
+
+def test_the_sign_is_learned_and_not_the_scenery(cli):
+    stretches = [(cave(n, n < 4), "threat" if n < 4 else "explore") for n in range(8)]
+    done = playlens.teach(labelled(stretches), modes="colours.toml")
+    assert done.spots["threat"][0].overlap(playlens.Region(0.2, 0, 0.8, 0.45)) > 0.9
+    classifier = playlens.Classifier(done.path)
+    # The fights' own places without the bar, and a new place.
+    for place in (0, 1, 2, 20):
+        answers = [classifier(cave(place, fight)).modes for fight in (False, True)]
+        assert answers == [["explore"], ["threat"]]
+
+
+def test_a_marked_spot_is_kept_and_a_wrong_one_refused(cli):
+    def scene(number, fight, torch):
+        picture = cave(number, fight)
+        if torch:  # by chance, it burns in every fight that is taught
+            picture[60:, :50], picture[66:90, 8:42] = 250, 0
+        return picture
+
+    video = labelled([(scene(n, n < 4, n < 4), "threat" if n < 4 else "explore") for n in range(8)])
+    teach = ("teach", video, "--modes", "colours.toml", "--spot")
+    assert "Read from: threat, 0." in cli(*teach, "Threat=0.25,0,0.75,0.2").out
+    assert load_modes("game.modes").taught.details.signs.marks == {"threat": (0.25, 0, 0.75, 0.2)}
+    classifier = playlens.Classifier("game.modes")
+    assert classifier(scene(20, True, False)).modes == ["threat"]
+    assert classifier(scene(20, False, True)).modes == ["explore"]
+    before = Path("game.modes").read_bytes()
+    for wrong in ("threat=0.7,0,0.3,0.2", "threat=1,2", "barter=0,0,1,1", "0,0,1,1", "threat"):
+        assert len(cli(*teach, wrong).errors) == 1 and Path("game.modes").read_bytes() == before
+
+
+def test_a_correction_that_contradicts_an_answer_is_named_and_erases_nothing():
+    stretches = [(flat(YELLOW), "barter"), (flat(GREEN), "explore")] * 2
+    playlens.teach(labelled(stretches), modes="colours.toml")
+    [warning] = playlens.teach(review(1, 2, ""), modes="game.modes").warnings
+    assert "the correction of run.mp4" in warning and "(barter), which holds" in warning
+    assert playlens.Classifier("game.modes")(flat(YELLOW)).modes == ["barter"]
+
+
+def test_a_shop_is_told_from_an_inventory_by_its_words(monkeypatch):
+    class Reader:
+        def describe(self, picture):
+            return "Vendor: buy, sell" if picture[4:12, 4:12, 2].mean() > 45 else "Your bag"
+
+    def panel(shop):
+        picture = flat(YELLOW)
+        picture[:16, :16, 2] += 30 * shop
+        return picture
+
+    monkeypatch.setattr(describers, "find_spec", lambda name: True)
+    for module in (teach_task, mode_model):
+        monkeypatch.setattr(module, "ScreenReader", Reader)
+    stretches = [(panel(True), "barter"), (flat(GREEN), "explore"), (panel(False), "")] * 2
+    done = playlens.teach(labelled(stretches), modes="colours.toml")
+    assert load_modes(done.path).taught.details.signs.words == {"barter": ["buy", "sell", "vendor"]}
+    video = write_video("new.mp4", [panel(False)] * 30 + [flat(GREEN)] * 30 + [panel(True)] * 30)
+    monkeypatch.setattr(Head, "chances", lambda _, pictures, __: np.ones((len(pictures), 4)) / 4)
+    [result] = playlens.analyze(video, modes=done.path).results
+    assert [round(span.start) for span in result.modes if span.mode == "barter"] == [6]

@@ -65,5 +65,5 @@ func _process(_delta):
 		get_tree().quit(); return
 	var t = (frame + 1) / FPS
 	pose(t)
-	if (frame + 1) % 30 == 0: print("t=%.2f frame=%d pos=%s" % [t, frame + 1, cam.translation])
+	if (frame + 1) % 30 < stride: print("t=%.2f frame=%d pos=%s" % [t, frame + 1, cam.translation])
 	frame += stride

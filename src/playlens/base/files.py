@@ -141,6 +141,24 @@ def unused(path: Path, mark: str) -> Path:
     return other
 
 
+def digest_file(table: Path) -> Path:
+    """What the last table was made from may be gone, so its digest is kept beside it."""
+    return table.with_name(f".{table.stem}.sha256")
+
+
+def write_keeping_edits(table: Path, text: str) -> None:
+    def digest(content: bytes) -> bytes:
+        return hashlib.sha256(content).hexdigest().encode()
+
+    content, last = text.encode(errors="replace"), digest_file(table)
+    with writing(table):
+        ours = [digest(content), last.read_bytes() if last.is_file() else b""]
+        if occupied(table) and not (table.is_file() and digest(table.read_bytes()) in ours):
+            table.rename(unused(table, "edited"))
+    write_file(table, content)
+    write_file(last, digest(content))
+
+
 def sparing(output: Path, failures: list[str], warnings: list[str]) -> Path:
     """Where to write. What was made from only some of its inputs replaces nothing."""
     if not (failures and occupied(output)):

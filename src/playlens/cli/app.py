@@ -46,6 +46,7 @@ for command in (
 ):  # fmt: skip
     app.command()(command)
 app.command()(modes.label)
+app.command("map")(recordings.draw_map)
 app.command("open")(recordings.open_folder)
 app.command("modes")(modes.print_modes)
 app.command("cache")(show_cache)

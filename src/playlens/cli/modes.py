@@ -68,12 +68,19 @@ def label(
     start: o.Start = "0",
     end: o.End = None,
     fps: o.Fps = 30,
+    seed: o.Seed = 0,
     image_model: o.ImageModel = o.DEFAULT.image,
 ) -> None:
     """Pick the moments worth labelling, and write a page that asks you their modes."""
     reading = o.reading(crop, ignore, start, end, fps)
     done = playlens.label(
-        recordings, output, count=count, modes=modes, reading=reading, models=Models(image_model)
+        recordings,
+        output,
+        count=count,
+        modes=modes,
+        reading=reading,
+        seed=seed,
+        models=Models(image_model),
     )
     if done.count:
         say(
@@ -96,6 +103,14 @@ def teach(
     end: o.End = None,
     fps: o.Fps = 30,
     label_fps: LabelFps = None,
+    spot: Annotated[
+        list[str] | None,
+        typer.Option(metavar="MODE=L,T,R,B", help="Where a mode's sign is. Repeatable."),
+    ] = None,
+    sheet: Annotated[
+        Path | None,
+        typer.Option(metavar="FILE", help="Write an HTML page of where each mode is read from."),
+    ] = None,
     image_model: o.ImageModel = o.DEFAULT.image,
 ) -> None:
     """Add labelled examples to the modes, and write a mode set for --modes."""
@@ -107,6 +122,8 @@ def teach(
         reading=reading,
         models=Models(image_model),
         label_fps=label_fps,
+        spot={text.rpartition("=")[0]: o.region(text.rpartition("=")[2]) for text in spot or ()},
+        sheet=sheet,
     )
     say("Examples: " + ", ".join(f"{mode} {count}" for mode, count in done.examples.items()))
     held_out = done.held_out
@@ -122,6 +139,15 @@ def teach(
         say("Held out: no scores, which need two stretches each of two modes")
     for labelled_as, answered, share in held_out.confusions:
         say(f"Confused: {share:.0%} of {labelled_as} was taken for {answered}")
+    for mode, regions in done.spots.items():
+        boxes = " and ".join(",".join(f"{side:.2g}" for side in own) for own in regions[:3])
+        say(f"Read from: {mode}, {boxes or 'the whole picture'}")
+    if done.spots:
+        say(
+            f"Spots: {sheet}"
+            if sheet
+            else "To see those spots, or mark one, add --sheet spots.html"
+        )
     for advice in held_out.advice:
         say(f"Label next: {advice}")
     say(f"Mode set: {done.path}")
@@ -138,7 +164,7 @@ def search(
         bool, typer.Option("--words", help="Find the words written on the screen (extra: ocr).")
     ] = False,
     weak: Annotated[
-        bool, typer.Option("--weak", help="Also list the nearest moments that don't match.")
+        bool, typer.Option("--weak", help="With --words, also list the nearest spellings.")
     ] = False,
     sheet: Annotated[
         Path | None,
@@ -159,13 +185,21 @@ def search(
             say_json(asdict(hit))
     elif hits:
         say_table(
-            ("score", "time", "stretch", "recording"),
-            [(h.score, clock(h.time), f"{clock(h.start)}-{clock(h.end)}", h.source) for h in hits],
+            ("score", "time", "stretch", "recording", ""),
+            [
+                (
+                    h.score,
+                    clock(h.time),
+                    f"{clock(h.start)}-{clock(h.end)}",
+                    h.source,
+                    "doubtful" * h.doubtful,
+                )
+                for h in hits
+            ],
         )
         say(f"Contact sheet: {sheet}" if sheet else "To see them, add --sheet hits.html")
     else:
-        hint = "" if words else ", and --words finds words on the screen"
-        say(f"Nothing matches. --weak lists the nearest moments{hint}.")
+        say("Nothing matches. --weak lists the nearest spellings.")
 
 
 def print_modes() -> None:

@@ -149,13 +149,13 @@ DEFAULT = Models()
 def reading(
     crop: str | None, ignore: list[str] | None, start: str, end: str | None, fps: float
 ) -> ReadOptions:
-    regions = [_region(text) for text in ignore or []]
+    regions = [region(text) for text in ignore or []]
     return ReadOptions(
-        _region(crop) if crop else None, regions, _time(start), _time(end) if end else None, fps
+        region(crop) if crop else None, regions, _time(start), _time(end) if end else None, fps
     )
 
 
-def _region(text: str) -> list[float]:
+def region(text: str) -> list[float]:
     try:
         return [float(side) for side in text.split(",")]
     except ValueError:

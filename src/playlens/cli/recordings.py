@@ -88,6 +88,14 @@ def report(folder: o.Analysed = Path("playlens-out")) -> None:
     finish(failures=done.failures)
 
 
+def draw_map(folder: o.Analysed = Path("playlens-out")) -> None:
+    """Draw the places that players went through, and what they faced at each."""
+    done = playlens.map(folder)
+    say(f"Places: {len(done.places)}; visits: {len(done.visits)}, in {done.table}")
+    say(f"Map: {done.page}")
+    finish(failures=done.failures)
+
+
 def open_folder(
     folder: Annotated[
         Path, typer.Argument(metavar="DIR", help="What `analyze` or `label` wrote.")

@@ -95,3 +95,7 @@ def shrink(picture: Picture, pixels: int) -> Picture:
         return picture
     size = max(1, round(width * scale)), max(1, round(height * scale))
     return cv2.resize(picture, size, interpolation=cv2.INTER_AREA)
+
+
+def jpeg_of(picture: Picture) -> bytes:
+    return cv2.imencode(".jpg", picture[..., ::-1])[1].tobytes()

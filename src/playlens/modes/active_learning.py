@@ -8,6 +8,7 @@ from threadpoolctl import threadpool_limits
 
 from playlens.base.types import Array
 from playlens.modes.pictures import SAME_GAME, SAME_PICTURE, SAME_SCENE, Pictures, distance_to
+from playlens.modes.signs import SAME_PLACE
 
 MOST_CLUSTERED = 5000  # pictures, three hours' worth; more take minutes and move no centre
 SURE = 1.5  # log-odds; an answer that leads by less is wrong often enough to ask about
@@ -46,19 +47,19 @@ def screen_times(pictures: Pictures, times: Array, rows: Array, end: float) -> S
 
 
 def representatives(
-    pictures: Pictures, seconds: Array, change_rates: Array, count: int
+    pictures: Pictures, seconds: Array, change_rates: Array, count: int, seed: int = 0
 ) -> list[int]:
     """Up to `count` pictures, each typical of one k-means cluster, and calm enough to judge."""
     from sklearn.cluster import KMeans
     from sklearn.exceptions import ConvergenceWarning
 
-    if not len(pictures):
+    if not len(pictures) or not count:
         return []
     rows = np.linspace(0, len(pictures) - 1, min(len(pictures), MOST_CLUSTERED)).astype(int)
     points = pictures[rows].points()
     duplicates = warnings.catch_warnings(action="ignore", category=ConvergenceWarning)
     with duplicates, threadpool_limits(1):  # scikit-learn's own threads are OpenMP's
-        clusters = KMeans(min(count, len(rows)), n_init=1, random_state=0)
+        clusters = KMeans(min(count, len(rows)), n_init=1, random_state=seed)
         clusters.fit(points, sample_weight=seconds[rows])
     offsets = np.linalg.norm(points - clusters.cluster_centers_[clusters.labels_], axis=1)
     offsets += change_rates[rows]
@@ -75,6 +76,31 @@ def doubtful_or_new(vectors: Array, margins: Array, taught: Array) -> Array:
     distance = distance_to(taught, vectors)
     doubtful = np.abs(margins).min(axis=1) < SURE
     return np.asarray((doubtful & (distance > SAME_PICTURE[0] / 2)) | (distance > SAME_SCENE[1]))
+
+
+def untaught_screens(vectors: Array, margins: Array, taught: Array) -> Array:
+    """Those that got no mode, though no taught picture is like them."""
+    return np.asarray((margins.max(axis=1) < 0) & (distance_to(taught, vectors) > SAME_SCENE[1]))
+
+
+def contrasts(sketches: Array, margins: Array, known: Array, holds: Array, count: int) -> list[int]:
+    """For places that are known in one mode alone, the picture there that is least of that mode.
+
+    Args:
+        known, holds: The sketches of the answers, and their modes, (answers, modes).
+    """
+    from sklearn.metrics import euclidean_distances
+
+    reach = SAME_PLACE * np.linalg.norm(known, axis=1)[:, None]
+    together = euclidean_distances(known, known) < reach
+    there = euclidean_distances(known, sketches) < reach
+    found: dict[int, float] = {}
+    for answer in np.flatnonzero(holds.any(axis=1) & there.any(axis=1)):
+        if (holds[together[answer]] == holds[answer]).all():
+            belief = np.where(there[answer], margins[:, holds[answer]].min(axis=1), np.inf)
+            if belief.min() < SURE:
+                found[int(belief.argmin())] = belief.min()
+    return sorted(found, key=found.__getitem__)[:count]
 
 
 def stretches_of(labels: Array, clock: Array) -> Array:

@@ -9,9 +9,8 @@ import numpy as np
 from playlens.base.errors import PlaylensError
 from playlens.base.types import Array, unit
 from playlens.modes import rules
-from playlens.modes.head import taught_classifier
+from playlens.modes.head import TaughtClassifier
 from playlens.modes.modeset import NONE, ModeSet
-from playlens.modes.pictures import Pictures
 from playlens.modes.zero_shot import Encode, Space, ZeroShot, encode_looks
 
 # Log-odds for each unit of cosine similarity. Pictures and phrases are never very similar.
@@ -40,7 +39,7 @@ class Decider:
     space: Callable[[Array], Array]
     vectors: Array
     examples: list[tuple[str, str]]  # the mode and the text of each of `vectors`
-    taught: Callable[[Pictures], Array] | None = None  # in place of `margins`; it needs layouts
+    taught: TaughtClassifier | None = None  # in place of `margins`; it needs layouts
 
     def closest(self, vector: Array, count: int = 3) -> list[Example]:
         similarity = self.vectors @ self.space(vector[None])[0]
@@ -101,7 +100,7 @@ def picture_decider(modes: ModeSet, rule: str, encode: Encode, typical: Array | 
         examples = examples + [(name, taught.sources[row]) for row, name in owners]
         vectors = np.concatenate([vectors, space(taught.vectors()[[row for row, _ in owners]])])
     if rule == "soft":
-        judge = taught_classifier(taught, zero_shot) if taught else None
+        judge = TaughtClassifier(taught, zero_shot) if taught else None
         return Decider(zero_shot.margins, space, vectors, examples, judge)
     other = _other_rule(rule, _grouped(vectors, examples, classes), classes[:-1], PICTURE_SHARPNESS)
     return Decider(lambda rows: other(space(rows)), space, vectors, examples)

@@ -1,23 +1,26 @@
 """Classifiers of one game's taught pictures, trusted over the sentences where they apply."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Mapping, Sequence
 from functools import cached_property
 from typing import Any
 
 import numpy as np
-from scipy.special import log_softmax, softmax
+from scipy.special import log_softmax, logsumexp, softmax
 
-from playlens.base.types import Array
+from playlens.base.types import Array, Region
 from playlens.modes.modeset import HeadRecipe, Taught
 from playlens.modes.pictures import (
     OTHER_GAME,
     SAME_GAME,
     SAME_PICTURE,
     SAME_SCENE,
+    WITH_CELLS,
+    WITH_LINES,
     Pictures,
     distance_to,
 )
 from playlens.modes.rules import NEVER, logistic
+from playlens.modes.signs import Spots, missing_lines, places_of
 from playlens.modes.zero_shot import ZeroShot
 
 LEAST_CHANCE = 1e-4  # keeps a margin finite, at about 9
@@ -32,6 +35,12 @@ INVERSE_PENALTY = 20
 TREES = 100  # scikit-learn's default; they are grown each time a mode set is loaded
 TRIED_CELLS = 0.1  # the share of a layout tried at each split: enough to meet a HUD's few cells
 DOUBT = 0.01  # a chance added to each classifier's, so that neither can veto the other
+MARKED = 3  # times the say of spots that were found, for those that the designer marked
+UNTAUGHT_MENUS = 0.7  # log-odds for "no mode", since labels never show all of a game's menus
+# A picture that lacks this share of its mode's fixed lines is another screen, unless the sentences
+# give it that mode with this chance, as they may a new shop.
+OTHER_SCREEN, VOUCHED = 0.45, 0.5
+DOUBTFUL = 0.3  # the chance that such a screen's mode keeps, so that `label` asks about it
 # A mode is thinly taught up to the first figure and well taught from the second. On Freedoom, one
 # short fight as the only threat taught a classifier that found no other.
 THIN_EXAMPLES, THIN_STRETCHES = (10, 40), (1, 4)
@@ -43,6 +52,7 @@ ROUNDING = 0.002  # between a picture and its own vector as stored
 MOST_RADIUS = 0.08  # the same kind of screen with other contents
 NEAREST_SHARE = 0.1  # of the rest of the recording, which may well need the same correction
 SHORT_OF_OTHERS = 0.6  # of the way to the remainder, so that its radius has faded before them
+NEARER = 0.35, 0.7  # of the distance to an example that says otherwise, over which it fades too
 FADE_OUT = 1.4  # radii, at which nothing is left of a correction
 
 
@@ -81,11 +91,12 @@ class LabelPowerset:
 
 
 class Head:
-    """A logistic model of the vectors, and extremely randomised trees on the layouts.
+    """A logistic model of the vectors, extremely randomised trees on the layouts, and `Spots`.
 
     Args:
         targets: The outcome of each example.
         stretches: The stretch of each example.
+        marks: Where the designer says that some modes' signs are.
     """
 
     def __init__(
@@ -95,8 +106,13 @@ class Head:
         stretches: Array,
         outcomes: LabelPowerset,
         zero_shot: ZeroShot,
+        marks: Mapping[str, Region],
     ) -> None:
         self._examples, self._targets = examples, targets
+        self._places = places_of(np.asarray(examples.sketches), stretches, targets)
+        self._has_signs = examples.layouts.shape[1] == WITH_CELLS
+        self._none = len(zero_shot.classes) - 1
+        self._marks = {n: marks[own] for n, own in enumerate(zero_shot.classes) if own in marks}
         self._outcomes, self._zero_shot = outcomes, zero_shot
         self._taught = np.unique(targets)
         vectors = examples.vectors
@@ -142,7 +158,35 @@ class Head:
         model = ExtraTreesClassifier(
             TREES, max_features=TRIED_CELLS, class_weight="balanced", random_state=0
         )
-        return model.fit(self._examples.layouts, self._targets)
+        return model.fit(self._examples.layouts[:, :WITH_LINES], self._targets)
+
+    @cached_property
+    def _spots(self) -> Spots | None:
+        """Among the modes alone: menus have no sign in common."""
+        if not self._has_signs or not (rows := self._targets != self._none).any():
+            return None
+        cells = self._examples[rows].cells
+        spots = Spots(cells, self._targets[rows], self._places[rows], self._marks)
+        return spots if len(spots.outcomes) > 1 else None
+
+    def regions(self, mode: int) -> list[Region]:
+        """Where a mode is told from the one that looks most like it."""
+        if not self._spots or mode not in self._spots.outcomes:
+            return []
+        vectors, rivals = self._examples.vectors, set(self._spots.outcomes.tolist()) - {mode}
+        own = vectors[self._targets == mode]
+        rival = min(rivals, key=lambda n: distance_to(vectors[self._targets == n], own).mean())
+        return self._spots.regions(mode, rival)
+
+    def _other_screens(self, pictures: Pictures, chances: Array, belief: Array) -> Array:
+        answers, other = chances.argmax(axis=1), np.zeros(len(pictures), bool)
+        vouched = belief @ self._outcomes.members.T > VOUCHED
+        for outcome in set(self._taught.tolist()) - {self._none}:
+            # In one place, the scenery's lines are fixed too.
+            if len(set(self._places[own := self._targets == outcome])) > 1:
+                missing = missing_lines(self._examples.lines[own], pictures.lines)
+                other |= (answers == outcome) & (missing > OTHER_SCREEN) & ~vouched[:, outcome]
+        return other
 
     def _answer(self, pictures: Pictures, scores: Array, new: Array, recipe: HeadRecipe) -> Array:
         """Chances of the taught outcomes. The sentences have a say only in what is `new`."""
@@ -151,13 +195,21 @@ class Head:
         by_look = self._by_look.predict_proba((pictures.vectors - self._mean) / self._spread)
         evidence = np.log(by_look + DOUBT)
         if recipe.layout:
-            by_layout = self._by_layout.predict_proba(pictures.layouts)
+            width = self._by_layout.n_features_in_
+            by_layout = self._by_layout.predict_proba(pictures.layouts[:, :width])
             evidence += recipe.layout * np.log(by_layout + DOUBT)
         said = log_softmax(scores, axis=1)
         # The sentences must not count against a mode that has none: it ties with their choice.
         said = np.where(self._zero_shot.described, said, said.max(axis=1, keepdims=True))
         members = self._outcomes.members[self._taught]
         evidence += recipe.sentences * new * said @ members.T / members.sum(axis=1)
+        if recipe.layout and self._spots:
+            columns = np.searchsorted(self._taught, self._spots.outcomes)
+            by_spots = np.log(np.exp(self._spots.evidence(pictures.cells)) + DOUBT)
+            by_spots *= MARKED if self._marks else 1
+            together = logsumexp(evidence[:, columns], axis=1, keepdims=True)
+            evidence[:, columns] = together + log_softmax(evidence[:, columns] + by_spots, axis=1)
+        evidence += self._has_signs * UNTAUGHT_MENUS * new * (self._taught == self._none)
         return np.asarray(softmax(evidence, axis=1))
 
     def chances(self, pictures: Pictures, recipe: HeadRecipe) -> Array:
@@ -173,9 +225,12 @@ class Head:
         mixed = self._outcomes.widened((1 - trust) * belief)
         mixed[:, self._taught] += trust * self._answer(pictures, scores, 1 - same_picture, recipe)
         kept = (1 - same_picture) * self._left_to_sentences * belief
-        return np.asarray(
-            (1 - kept.sum(axis=1, keepdims=True)) * mixed + self._outcomes.widened(kept)
-        )
+        mixed = (1 - kept.sum(axis=1, keepdims=True)) * mixed + self._outcomes.widened(kept)
+        if self._has_signs and recipe.generalise:
+            other = self._other_screens(pictures, mixed, belief) & (same_picture[:, 0] < 0.5)
+            mixed[other] *= DOUBTFUL
+            mixed[other, self._none] += 1 - DOUBTFUL
+        return np.asarray(mixed)
 
 
 def correction_radius(corrected: Array, others: Array) -> float:
@@ -186,40 +241,54 @@ def correction_radius(corrected: Array, others: Array) -> float:
     return float(np.clip(SHORT_OF_OTHERS * rest, LEAST_RADIUS, MOST_RADIUS))
 
 
-def apply_corrections(
-    chances: Array, vectors: Array, corrections: Array, radii: Array, targets: Array
-) -> Array:
-    """`chances` are (pictures, outcomes), and `targets` the outcome of each correction."""
-    apart = 1 - vectors @ corrections.T
-    same, distances = apart <= ROUNDING, apart / radii
-    # Of two corrections of one picture, the later holds.
-    latest = len(radii) - 1 - same[:, ::-1].argmax(axis=1)
-    nearest = np.where(same.any(axis=1), latest, distances.argmin(axis=1))
-    weight = np.interp(distances.min(axis=1), (1, FADE_OUT), (1, 0))[:, None]
-    return np.asarray((1 - weight) * chances + weight * np.eye(chances.shape[1])[targets[nearest]])
+class TaughtClassifier:
+    """From pictures to margins, (pictures, modes): first the head, then any corrections.
 
+    Attributes:
+        conflicts: Rows of a correction, and of an answer that says otherwise of the same screen.
+            The answer holds.
+    """
 
-def taught_classifier(taught: Taught, zero_shot: ZeroShot) -> Callable[[Pictures], Array]:
-    """From pictures to margins, (pictures, modes): first the head, then any corrections."""
-    outcomes, vectors = LabelPowerset(zero_shot.classes, taught.labels), taught.vectors()
-    targets = outcomes.numbers(taught.labels)
-    details = taught.details
-    radii, stretches = np.array(details.radii), np.array(details.stretches)
-    local, head = radii > 0, None
-    if not local.all():
-        examples = Pictures(vectors, details.layouts())[~local]
-        head = Head(examples, targets[~local], stretches[~local], outcomes, zero_shot)
+    def __init__(self, taught: Taught, zero_shot: ZeroShot) -> None:
+        self._outcomes, self._zero_shot = LabelPowerset(zero_shot.classes, taught.labels), zero_shot
+        self._vectors, self._targets = taught.vectors(), self._outcomes.numbers(taught.labels)
+        details = self._details = taught.details
+        self._radii, stretches = np.array(details.radii), np.array(details.stretches)
+        general, self.head = self._radii == 0, None
+        if general.any():
+            examples = Pictures(self._vectors, details.layouts(), details.sketches())[general]
+            self.head = Head(
+                examples, self._targets[general], stretches[general], self._outcomes, zero_shot,
+                details.signs.marks if details.signs else {},
+            )  # fmt: skip
+        corrections = np.flatnonzero(~general)
+        self._contrary = general & (self._targets != self._targets[corrections, None])
+        same_screen = 1 - self._vectors[corrections] @ self._vectors.T < LEAST_RADIUS
+        clashes = self._contrary & ~np.array(details.inferred) & same_screen
+        self.conflicts = [(corrections[row], answer) for row, answer in np.argwhere(clashes)]
+        sound = ~clashes.any(axis=1)
+        self._corrections, self._contrary = corrections[sound], self._contrary[sound]
 
-    def margins(pictures: Pictures) -> Array:
+    def __call__(self, pictures: Pictures) -> Array:
         chances = (
-            head.chances(pictures, details.recipe)
-            if head
-            else outcomes.widened(softmax(zero_shot.scores(pictures.vectors), axis=1))
+            self.head.chances(pictures, self._details.recipe)
+            if self.head
+            else self._outcomes.widened(softmax(self._zero_shot.scores(pictures.vectors), axis=1))
         )
-        if local.any():
-            chances = apply_corrections(
-                chances, pictures.vectors, vectors[local], radii[local], targets[local]
-            )
-        return outcomes.margins(chances)
+        if len(self._corrections):
+            chances = self._corrected(chances, pictures.vectors)
+        return self._outcomes.margins(chances)
 
-    return margins
+    def _corrected(self, chances: Array, vectors: Array) -> Array:
+        to_taught, rows = 1 - vectors @ self._vectors.T, np.arange(len(vectors))
+        apart = to_taught[:, self._corrections]
+        same, distances = apart <= ROUNDING, apart / self._radii[self._corrections]
+        # Of two corrections of one picture, the later holds.
+        latest = len(self._corrections) - 1 - same[:, ::-1].argmax(axis=1)
+        nearest = np.where(same.any(axis=1), latest, distances.argmin(axis=1))
+        contrary = np.where(self._contrary[nearest], to_taught, np.inf).min(axis=1).clip(1e-6)
+        weight = np.interp(distances.min(axis=1), (1, FADE_OUT), (1, 0))
+        weight *= np.interp(apart[rows, nearest] / contrary, NEARER, (1, 0))
+        weight = np.where(same.any(axis=1), 1, weight)[:, None]
+        corrected = np.eye(chances.shape[1])[self._targets[self._corrections[nearest]]]
+        return np.asarray((1 - weight) * chances + weight * corrected)

@@ -68,13 +68,13 @@ def _space(vectors: Array, typical: Array | None) -> Space:
     return Space.around(np.zeros(vectors.shape[1]) if typical is None else typical)
 
 
-def merged(times: Array, scores: Array, holds: Array) -> Iterator[tuple[int, int, int]]:
-    """The best, first and last sample of each distinct hit, best first."""
-    free, usual = holds.copy(), float(np.median(scores))
-    for best in np.argsort(-scores, kind="stable").tolist():
+def merged(times: Array, scores: Array, holds: Array, weak: bool) -> Iterator[tuple[int, int, int]]:
+    """The best, first and last sample of each distinct hit, matches first, then any `weak`."""
+    free, usual = holds | weak, float(np.median(scores))
+    for best in np.lexsort((-scores, ~holds)).tolist():
         if free[best]:
             level = scores[best] - SHOULDER * max(scores[best] - usual, 0)
-            outside = np.flatnonzero(~free | (scores < level - 1e-6))
+            outside = np.flatnonzero(~free | (holds != holds[best]) | (scores < level - 1e-6))
             first = int(outside[outside < best].max(initial=-1)) + 1
             last = int(outside[outside > best].min(initial=len(times))) - 1
             free[(times > times[first] - APART) & (times < times[last] + APART)] = False

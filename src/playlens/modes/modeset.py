@@ -25,11 +25,11 @@ from safetensors import SafetensorError
 
 from playlens.base.errors import PlaylensError, first_problem
 from playlens.base.files import DATA, check_format, read_toml, write_file
-from playlens.base.types import Array, PathLike
-from playlens.modes.pictures import LAYOUT_SIZE, SKETCH_SIZE
+from playlens.base.types import Array, PathLike, Region
+from playlens.modes.pictures import LAYOUT_SIZE, SKETCH_SIZE, WITH_CELLS
 from playlens.results.migrations import composed_names, migrate_mode_set
 
-FORMAT = 2  # of a set with taught pictures; others are written as 1, which any release opens
+FORMAT = 3  # of a set with taught pictures; others are written as 1, which any release opens
 NONE = "none"  # the class of whatever belongs to no mode
 DEFINITION_SALT = b"0.1.0"  # never changed, so that results of any release compare
 TEXTS_AS_LOOKS = 20  # for a mode with no phrases; each takes the image model's slow text tower
@@ -88,6 +88,21 @@ class HeadRecipe(_Table):
     generalise: bool = True
 
 
+class Signs(_Table):
+    """By mode: where the designer says that its sign is, and the words that its screens have."""
+
+    marks: dict[str, Region] = {}
+    words: dict[str, list[str]] = {}
+
+    @field_validator("marks")
+    @classmethod
+    def _in_the_picture(cls, marks: dict[str, Region]) -> dict[str, Region]:
+        for name, (left, top, right, bottom) in marks.items():
+            if not (0 <= left < right <= 1 and 0 <= top < bottom <= 1):
+                raise ValueError(f"the spot of {name!r} is not left,top,right,bottom from 0 to 1")
+        return marks
+
+
 class Details(_Table):
     """For each taught picture.
 
@@ -95,6 +110,7 @@ class Details(_Table):
         stretches: Pictures of one labelled stretch share a number, and are held out together.
         inferred: Whether it took its label from a like picture, and not from a person.
         radii: The cosine distance within which a correction holds; 0 for other examples.
+        signs: None where the layouts are those of format 2, which lack lines and cells.
     """
 
     recipe: HeadRecipe
@@ -103,6 +119,7 @@ class Details(_Table):
     radii: list[Annotated[float, Field(ge=0, le=2)]] = Field(alias="reaches")
     packed_layouts: str
     packed_sketches: str
+    signs: Signs | None = None
 
     def layouts(self) -> Array:
         return unpacked(self.packed_layouts)
@@ -150,7 +167,7 @@ class Taught(_Table):
             whole = whole and bool(vectors.size and np.isfinite(vectors).all())
             own = self.details
             whole &= {len(own.stretches), len(own.inferred), len(own.radii)} == {len(vectors)}
-            whole &= own.layouts().shape == (len(vectors), LAYOUT_SIZE)
+            whole &= own.layouts().shape == (len(vectors), WITH_CELLS if own.signs else LAYOUT_SIZE)
             whole &= own.sketches().shape == (len(vectors), SKETCH_SIZE)
         except (SafetensorError, KeyError, ValueError, TypeError):
             whole = False
@@ -207,8 +224,11 @@ class ModeSet(_Table):
 
     def definition(self) -> str:
         """The same for mode sets with the same content."""
-        own, added = self, None
-        if self.taught and self.taught.vector_only.all():  # a migration changes no definition
+        own, added = self, dict[str, Any]()
+        # A migration changes no definition.
+        if self.taught and not self.taught.details.signs:
+            added = {"taught": {"details": {"signs"}}}
+        if self.taught and self.taught.vector_only.all():
             own, added = self.model_copy(update={"format": 1}), {"taught": {"details"}}
         text = own.model_dump_json(by_alias=True, exclude=added)
         content = hashlib.sha256(ascii(text).encode()).digest()

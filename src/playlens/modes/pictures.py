@@ -21,7 +21,12 @@ LAYOUT_SHARE = 0.7  # of the vectors' spread; the look comes first, and the layo
 GRID = 24, 18  # cells across and down: about one icon or one line of text each
 CELL = 16  # pixels a side at which edges are measured; small print still has some
 LEVELS = 15  # stored levels for each unit of a square root, so that 255 fits a byte
+LINE, LINE_LEVELS = 17, 60  # pixels for which an edge must run straight; as `LEVELS`
+SPOT_GRID, SPOT_DIMENSIONS, SPOT_LEVELS = (16, 10), 24, 9  # the trunk's cells
+# A layout's parts end at these bytes. Mode sets of formats 1 and 2 hold only the first.
 LAYOUT_SIZE = GRID[0] * GRID[1] * 3
+WITH_LINES = LAYOUT_SIZE + GRID[0] * GRID[1] * 2
+WITH_CELLS = WITH_LINES + SPOT_GRID[0] * SPOT_GRID[1] * SPOT_DIMENSIONS
 
 
 @dataclass(frozen=True)
@@ -52,7 +57,18 @@ class Pictures:
 
     def points(self) -> Array:
         """A space in which near pictures are alike, on the scale of these pictures' own variety."""
-        return np.hstack([_scaled(self.vectors), LAYOUT_SHARE * _scaled(self.layouts)])
+        layouts = _scaled(self.layouts[:, :LAYOUT_SIZE])
+        return np.hstack([_scaled(self.vectors), LAYOUT_SHARE * layouts])
+
+    @property
+    def lines(self) -> Array:
+        return self.layouts[:, LAYOUT_SIZE:WITH_LINES]
+
+    @property
+    def cells(self) -> Array:
+        """(pictures, cells, dimensions)."""
+        signed = self.layouts[:, WITH_LINES:].view(np.int8).astype(np.float32)
+        return signed.reshape(len(self), -1, SPOT_DIMENSIONS)
 
 
 def distance_to(examples: Array, vectors: Array) -> Array:
@@ -65,8 +81,8 @@ def _scaled(rows: Array) -> Array:
     return np.asarray(centred / max(float(np.linalg.norm(centred, axis=1).mean()), 1e-6))
 
 
-def layout_of(picture: Picture) -> Array:
-    """Each cell's edges, brightness and redness (the colour of harm), as bytes.
+def layout_of(picture: Picture, trunk_cells: Array) -> Array:
+    """Each cell's edges, brightness and redness (the colour of harm), then lines, then cells.
 
     The image model hardly sees where things are. A health bar or a list of enemies comes and goes
     in one place, whatever the level looks like, and in a taught game often says more than the rest.
@@ -79,4 +95,16 @@ def layout_of(picture: Picture) -> Array:
     measures = np.dstack([edges, grey, np.maximum(red - np.maximum(green, blue), 0)])
     cells = cv2.resize(measures, GRID, interpolation=cv2.INTER_AREA)
     # The root makes a faint mark on a dark panel count.
-    return np.asarray((LEVELS * np.sqrt(cells)).clip(0, 255).round().astype(np.uint8).ravel())
+    parts = LEVELS * np.sqrt(cells), LINE_LEVELS * np.sqrt(_lines(grey))
+    deep = (SPOT_LEVELS * trunk_cells).round().clip(-127, 127)
+    unsigned = (part.clip(0, 255).round().astype(np.uint8).ravel() for part in parts)
+    return np.concatenate([*unsigned, deep.astype(np.int8).view(np.uint8).ravel()])
+
+
+def _lines(grey: Array) -> Array:
+    """Each cell's strongest straight edge, across and down. They are mostly panels'."""
+    tones, lines = np.sqrt(grey + 4), []
+    for axis, kernel in enumerate([np.ones((1, LINE)), np.ones((LINE, 1))]):
+        step = np.diff(tones, axis=axis, append=np.take(tones, [-1], axis))
+        lines.append(np.maximum(cv2.erode(step, kernel), cv2.erode(-step, kernel)).clip(0))
+    return np.asarray(np.dstack(lines).reshape(GRID[1], CELL, GRID[0], CELL, 2).max(axis=(1, 3)))

@@ -30,6 +30,26 @@ class SampledFrame(NamedTuple):
     picture: int  # pictures are numbered as they are first chosen; a repeat has an old number
 
 
+class Cuts:
+    """It is shown `THUMBNAIL_RATE` pictures a second, and keeps the last one's `thumbnail`."""
+
+    def __init__(self) -> None:
+        self.thumbnail: Array = np.zeros(0)
+        self._changes: deque[float] = deque(maxlen=RECENT)
+
+    def precede(self, picture: Picture) -> bool:
+        before = self.thumbnail
+        self.thumbnail = cv2.resize(picture, THUMBNAIL, interpolation=cv2.INTER_AREA)
+        if not before.size:
+            return False
+        # A muzzle flash or an explosion changes much, but not most, of the picture.
+        levels = cv2.absdiff(self.thumbnail, before).max(axis=2).ravel()
+        change = float(np.partition(levels, len(levels) // 3)[len(levels) // 3])
+        sudden = change > max(CUT_LEVELS, CUT_SURPRISE * max(self._changes, default=np.inf))
+        self._changes.append(change)
+        return sudden
+
+
 class Sampler:
     """Up to `rate` samples a second, fewer while little changes, and one right after each cut.
 
@@ -40,8 +60,7 @@ class Sampler:
         self.wants = Pacer(max(THUMBNAIL_RATE, rate)).admits
         self.pictures = 0
         self._interval = 1 / rate
-        self._previous: Array | None = None
-        self._changes: deque[float] = deque(maxlen=RECENT)
+        self._cuts = Cuts()
         self._known: deque[tuple[int, Array]] = deque(maxlen=REMEMBERED)
         self._sampled = self._cut = -np.inf
         self._after_cut = False
@@ -56,15 +75,8 @@ class Sampler:
 
     def push(self, time: float, picture: Picture, busy: bool = False) -> SampledFrame | None:
         """While the model is `busy`, nothing is sampled, but a cut is kept in mind."""
-        small = cv2.resize(picture, THUMBNAIL, interpolation=cv2.INTER_AREA)
-        if self._previous is not None:
-            # A muzzle flash or an explosion changes much, but not most, of the picture.
-            levels = cv2.absdiff(small, self._previous).max(axis=2).ravel()
-            change = float(np.partition(levels, len(levels) // 3)[len(levels) // 3])
-            sudden = change > max(CUT_LEVELS, CUT_SURPRISE * max(self._changes, default=np.inf))
-            self._after_cut |= sudden and time - self._cut >= self._interval
-            self._changes.append(change)
-        self._previous = small
+        self._after_cut |= self._cuts.precede(picture) and time - self._cut >= self._interval
+        small = self._cuts.thumbnail
         waited = (time - self._sampled + EARLY) / self._interval
         drift = cv2.absdiff(small, self._last_sampled) if waited < PATIENCE else None
         calm = drift is not None and drift.mean() < CALM_LEVELS[0] and drift.max() < CALM_LEVELS[1]

@@ -9,15 +9,24 @@ from pydantic import ValidationError
 
 from playlens.base.errors import PlaylensError, first_problem
 from playlens.base.types import Array, Span
-from playlens.modes.modeset import FORMAT, NONE, HeadRecipe, ModeSet, Taught, packed, split_modes
-from playlens.modes.pictures import Pictures
+from playlens.modes.modeset import (
+    FORMAT,
+    NONE,
+    HeadRecipe,
+    ModeSet,
+    Signs,
+    Taught,
+    packed,
+    split_modes,
+)
+from playlens.modes.pictures import LAYOUT_SIZE, Pictures
 from playlens.modes.validation import CAUTIOUS
 
 FRAME_SPACING = 0.5  # seconds; nearer frames teach the same thing twice
 
 
 class PictureExample(NamedTuple):
-    """`modeset.Details` explains the last three."""
+    """`modeset.Details` explains `stretch`, `inferred` and `radius`. `jpeg` is not stored."""
 
     vector: Array
     layout: Array
@@ -27,6 +36,7 @@ class PictureExample(NamedTuple):
     stretch: Hashable
     inferred: bool = False
     radius: float = 0.0
+    jpeg: bytes = b""
 
     def showing(self, pictures: Pictures, row: int, source: str) -> "PictureExample":
         """Another picture with the same label."""
@@ -36,7 +46,7 @@ class PictureExample(NamedTuple):
             pictures.layouts[row],
             pictures.sketches[row],
         )
-        return self._replace(vector=vector, layout=layout, sketch=sketch, source=source)
+        return self._replace(vector=vector, layout=layout, sketch=sketch, source=source, jpeg=b"")
 
 
 def modes_at(spans: Sequence[Span], time: float) -> list[str] | None:
@@ -79,7 +89,7 @@ def with_examples(
             "model": image_model["name"],
             "weights": image_model["weights"],
         }
-        table["format"] = FORMAT
+        table["format"] = FORMAT if table["taught"]["details"]["signs"] else 2
         for name in dict.fromkeys(name for example in pictures for name in example.modes):
             table["modes"].setdefault(name, {})
     try:
@@ -90,9 +100,9 @@ def with_examples(
         ) from error
 
 
-def with_recipe(mode_set: ModeSet, recipe: HeadRecipe) -> ModeSet:
+def with_details(mode_set: ModeSet, **details: HeadRecipe | Signs) -> ModeSet:
     table = mode_set.model_dump(by_alias=True)
-    table["taught"]["details"]["recipe"] = recipe
+    table["taught"]["details"] |= details
     return ModeSet.model_validate(table)
 
 
@@ -106,14 +116,15 @@ def _taught_table(old: Taught | None, new: Sequence[PictureExample]) -> dict[str
     kept = old.details if old else None
     first = max(kept.stretches) + 1 if kept else 0
     numbers = {own: n for n, own in enumerate(dict.fromkeys(e.stretch for e in new), start=first)}
+    signs = kept.signs if kept else Signs()
+    layouts = [example.layout[: None if signs else LAYOUT_SIZE] for example in new]
     details = {
+        "signs": signs,
         "recipe": CAUTIOUS,
         "stretches": [*(kept.stretches if kept else ()), *(numbers[e.stretch] for e in new)],
         "inferred": [*(kept.inferred if kept else ()), *(e.inferred for e in new)],
         "reaches": [*(kept.radii if kept else ()), *(round(e.radius, 4) for e in new)],
-        "packed_layouts": packed(
-            np.array([*(kept.layouts() if kept else ()), *(e.layout for e in new)])
-        ),
+        "packed_layouts": packed(np.array([*(kept.layouts() if kept else ()), *layouts])),
         "packed_sketches": packed(
             np.array([*(kept.sketches() if kept else ()), *(e.sketch for e in new)])
         ),

@@ -1,7 +1,8 @@
-"""Scoring answers, and holding out whole stretches to choose a recipe and say how well it does."""
+"""Scoring answers, and holding out whole places to choose a recipe and say how well it does."""
 
+import itertools
 from collections import Counter
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field
 
 import numpy as np
@@ -11,16 +12,17 @@ from playlens.base.types import Array
 from playlens.modes.head import Head, LabelPowerset
 from playlens.modes.modeset import NONE, HeadRecipe, Taught
 from playlens.modes.pictures import Pictures
+from playlens.modes.signs import places_of
 from playlens.modes.zero_shot import ZeroShot
 
-FOLDS = 5  # each fit then has four fifths of the stretches, and all five take a second or two
+FOLDS = 5  # each fit then has four fifths of the places, and all five take a second or two
 CAUTIOUS = HeadRecipe(layout=0, sentences=1)  # for labels too few to hold any out
 # A later one must beat the earlier by LEAD. A first-person view is best judged by its look, and a
 # game of small sprites and a large HUD by its layout. The sentences always keep a say: a few
 # labels never show all of a game's menus.
 RECIPES = (
-    HeadRecipe(layout=2, sentences=0.5),
     HeadRecipe(layout=1, sentences=0.7),
+    HeadRecipe(layout=2, sentences=0.5),
     HeadRecipe(layout=0, sentences=0.7),
     HeadRecipe(layout=0, sentences=0, generalise=False),
 )
@@ -72,7 +74,7 @@ def score_answers(truth: Array, answers: Array, modes: Sequence[str]) -> Scores:
 
 @dataclass(frozen=True)
 class HeldOut:
-    """How the taught pictures fare when their own stretch is left out of the teaching.
+    """How the taught pictures fare when their own place is left out of the teaching.
 
     Attributes:
         f1, untaught_f1: By mode, "none" included. One with a single stretch has no score.
@@ -92,22 +94,31 @@ def validate(taught: Taught, zero_shot: ZeroShot) -> tuple[HeadRecipe, HeldOut]:
     """Corrections take no part, and inferred or migrated labels teach but are not scored."""
     details, classes = taught.details, zero_shot.classes
     outcomes, general = LabelPowerset(classes, taught.labels), np.array(details.radii) == 0
-    examples = Pictures(taught.vectors(), details.layouts())[general]
+    examples = Pictures(taught.vectors(), details.layouts(), details.sketches())[general]
     targets = outcomes.numbers(taught.labels)[general]
     stretches, truth = np.array(details.stretches)[general], outcomes.members[targets]
     counts = np.array([len(set(stretches[own])) for own in truth.T])
     given = {name: int(count) for name, count in zip(classes, counts, strict=True) if count}
     testable = counts > 1
     scored = ~(taught.vector_only | details.inferred)[general] & (truth <= testable).all(axis=1)
+    marks = details.signs.marks if details.signs else {}
     if testable.sum() < 2 or not scored.any():
-        return CAUTIOUS, HeldOut(stretches=given, advice=_advice(given, {}, []))
+        return RECIPES[0] if marks else CAUTIOUS, HeldOut(
+            stretches=given, advice=_advice(given, {}, [])
+        )
 
     def f1(answers: Array) -> dict[str, float]:
         each = score_answers(truth[scored], answers[scored], classes).modes
         return {name: round(score.f1, 3) for name, score in each.items() if score.examples}
 
     recipes = [own for own in RECIPES if not (own.layout and taught.vector_only.any())]
-    answers = _held_out_answers(examples, targets, stretches, outcomes, zero_shot, recipes)
+    recipes = [own for own in recipes if own.layout or not marks]
+
+    def head_of(rows: Array) -> Head:
+        return Head(examples[rows], targets[rows], stretches[rows], outcomes, zero_shot, marks)
+
+    places = places_of(np.asarray(examples.sketches), stretches, targets)
+    answers = outcomes.members[_held_out(head_of, examples, targets, places, recipes)]
     means = [np.mean(list(f1(own).values())) for own in answers]
     best = 0
     for index, mean in enumerate(means):
@@ -121,24 +132,25 @@ def validate(taught: Taught, zero_shot: ZeroShot) -> tuple[HeadRecipe, HeldOut]:
     return recipes[best], HeldOut(scores, f1(untaught), given, confusions, advice)
 
 
-def _held_out_answers(
+def _held_out(
+    head_of: Callable[[Array], Head],
     examples: Pictures,
     targets: Array,
-    stretches: Array,
-    outcomes: LabelPowerset,
-    zero_shot: ZeroShot,
+    places: Array,
     recipes: list[HeadRecipe],
 ) -> Array:
-    """(recipes, examples, classes)."""
-    # Dealt like cards, one outcome after another, so that no fold has all the stretches of one.
-    _, firsts, owners = np.unique(stretches, return_index=True, return_inverse=True)
-    folds = (np.argsort(np.argsort(targets[firsts], kind="stable")) % FOLDS)[owners]
-    answers = np.zeros((len(recipes), len(examples), len(zero_shot.classes)), bool)
-    for fold in progress.track(np.unique(folds).tolist(), "Checking on held-out stretches"):
-        rest, held = folds != fold, folds == fold
-        head = Head(examples[rest], targets[rest], stretches[rest], outcomes, zero_shot)
+    """Outcomes, (recipes, examples)."""
+    folds = np.full(len(places), -1)
+    # Dealt like cards, the rarest outcome first, so that no fold has all the places of one.
+    deal = itertools.cycle(range(FOLDS))
+    for outcome in sorted(set(targets.tolist()), key=lambda n: len(set(places[targets == n]))):
+        for place in np.unique(places[(targets == outcome) & (folds < 0)]):
+            folds[places == place] = next(deal)
+    answers = np.zeros((len(recipes), len(examples)), int)
+    for fold in progress.track(np.unique(folds).tolist(), "Checking on held-out places"):
+        head, held = head_of(folds != fold), folds == fold
         for own, recipe in zip(answers, recipes, strict=True):
-            own[held] = outcomes.members[head.chances(examples[held], recipe).argmax(axis=1)]
+            own[held] = head.chances(examples[held], recipe).argmax(axis=1)
     return answers
 
 

@@ -3,6 +3,7 @@
 from collections.abc import Sequence
 from functools import cached_property
 from importlib.metadata import version
+from importlib.util import find_spec
 from typing import Any
 
 import numpy as np
@@ -85,6 +86,10 @@ class Tagger:
     def tags(self, vectors: Array) -> Sequence[str]:
         ranks = np.argsort(self._usual - vectors @ self._vectors.T, axis=1)[:, :TAG_COUNT]
         return [" ".join(self._words[index] for index in row) for row in ranks]
+
+
+def can_read_screens() -> bool:
+    return find_spec("rapidocr") is not None
 
 
 class ScreenReader:

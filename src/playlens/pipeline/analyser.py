@@ -39,9 +39,11 @@ from playlens.perception.loading import Models
 from playlens.pipeline.core import Extracted, read_through
 from playlens.pipeline.evidence import MAX_CLIPS, Preview
 from playlens.pipeline.mode_model import ModeModel
-from playlens.pipeline.mode_stage import ModeStage, Timing, stuck_in
+from playlens.pipeline.mode_stage import ModeStage, Timing
 from playlens.pipeline.parts import Part, joined, parts_of
-from playlens.results.result import Anomaly, Result, anomaly_id
+from playlens.pipeline.route_stage import RouteStage, route_of
+from playlens.places.routes import stuck_stretches
+from playlens.results.result import Anomaly, Result, Stretch, anomaly_id
 
 SHORTEST_FAULT = 0.3  # seconds; one this long can hide in a skip
 MOST_SKIPPED = 0.02  # a share of the time; a capture that loses a frame now and then stays under it
@@ -60,6 +62,7 @@ class Plan(Request):
     reading: ReadOptions = field(default_factory=ReadOptions)
     models: Models = field(default_factory=Models)
     whole_frames: bool = False  # untaught modes too see the panels around the play area
+    teaching: bool = False  # the samples keep all that a taught mode set would
 
     def __post_init__(self) -> None:
         if self.no_modes and self.modes:
@@ -120,11 +123,11 @@ class Analyser:
             self.options = detector.framing(self.options)
         self.modes = None
         if not plan.no_modes:
-            model = ModeModel(load_modes(plan.modes), plan.method, plan.models)
+            model = ModeModel(load_modes(plan.modes), plan.method, plan.models, plan.teaching)
             self.modes = ModeStage(model, plan.sample_rate, timing, plan.whole_frames)
         self.stages: list[Stage] = [
             *[Preview()] * preview,
-            *filter(None, [self.modes]),
+            *([self.modes, RouteStage()] if self.modes else []),
             *self.detectors,
         ]
 
@@ -210,13 +213,14 @@ class Analyser:
         found = anomalies(verdict.findings, content, coverage)
         found, untimed = with_errors(found, errors)
         gaps = coverage.damage + (_unseen(coverage) if self.detectors else []) + verdict.unchecked
+        stuck = stuck_stretches(route_of(arrays["route"], coverage.duration)) if seen else []
         result = Result(
             source=source,
             duration=round(coverage.duration, 3),
             complete=not gaps,
             warnings=gaps + verdict.warnings + unread,
             modes=self.modes.spans(seen, cues, coverage) if self.modes and seen else [],
-            stuck=stuck_in(seen or {}),
+            stuck=[Stretch(start=start, end=end) for start, end in stuck],
             anomalies=found if self.detectors else None,
             settings=settings,
             log=untimed,

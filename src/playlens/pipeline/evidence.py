@@ -20,6 +20,7 @@ from playlens.detectors.protocol import Stage
 from playlens.faults.looks import look_of, moments, shrunk
 from playlens.footage.encoding import VideoWriter, concatenated
 from playlens.footage.frames import Frame, Source
+from playlens.footage.images import jpeg_of
 from playlens.footage.options import ReadOptions
 from playlens.footage.packets import open_container
 from playlens.footage.reader import Reader
@@ -196,7 +197,7 @@ def _marked(picture: Picture, region: Region | None, area: Region) -> bytes:
         first, last = (columns.start, rows.start), (columns.stop - 1, rows.stop - 1)
         cv2.rectangle(picture, first, last, (0, 0, 0), 5)  # so that it shows on any colour
         cv2.rectangle(picture, first, last, MARK, 2)
-    return cv2.imencode(".jpg", picture[..., ::-1])[1].tobytes()
+    return jpeg_of(picture)
 
 
 READ_AHEAD = 24  # packets; a browser decodes about 8 beyond the frame that it shows

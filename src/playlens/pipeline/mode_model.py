@@ -25,15 +25,16 @@ from playlens.modes.decider import (
 )
 from playlens.modes.methods import DEFAULT_METHOD, parse_method
 from playlens.modes.modeset import ModeSet, load_modes
-from playlens.modes.pictures import Pictures, layout_of
+from playlens.modes.pictures import SPOT_DIMENSIONS, SPOT_GRID, Pictures, layout_of
 from playlens.modes.segments import probability
+from playlens.modes.signs import WORDS_SAY, with_words
 from playlens.modes.teaching import PictureExample
 from playlens.modes.zero_shot import ZeroShot
 from playlens.perception import image_encoders, loading, sentences
-from playlens.perception.describers import Captioner, ScreenReader, Tagger
+from playlens.perception.describers import Captioner, ScreenReader, Tagger, can_read_screens
 from playlens.perception.loading import Models
 from playlens.perception.protocols import Describer, ImageEncoder
-from playlens.perception.trunk import sketch_of
+from playlens.perception.trunk import cells_of, sketch_of
 
 MAX_TEXT_LENGTH = 100_000  # characters; more is a book given by mistake, and not one moment
 
@@ -69,9 +70,10 @@ class Encoding:
     vector: Array | None = None  # of the picture
     read: str = ""  # from the picture
     given: str = ""  # by the user
-    layout: Array | None = None  # of the picture, wherever it has a vector
+    layout: Array | None = None  # of the picture, for teaching and for taught modes
     sketch: Array | None = None  # likewise
     estimated: bool = False  # the vector is from the sketch, and not from the image model
+    words: str = ""  # on a screen whose taught mode was in doubt
 
     @property
     def text(self) -> str:
@@ -85,7 +87,8 @@ class Encoding:
 def cheap_encoding(picture: Picture) -> Encoding:
     """All that needs no large model."""
     picture = shrink(picture, MEDIUM_PIXELS)
-    return Encoding(layout=layout_of(picture), sketch=sketch_of(picture))
+    cells = cells_of(picture, SPOT_GRID, SPOT_DIMENSIONS)
+    return Encoding(layout=layout_of(picture, cells), sketch=sketch_of(picture))
 
 
 def pictures_of(encodings: Sequence[Encoding]) -> Pictures:
@@ -95,9 +98,20 @@ def pictures_of(encodings: Sequence[Encoding]) -> Pictures:
 
 
 class ModeModel:
-    """Models load on first use, so a run that needs one tower, or none, pays for no more."""
+    """Models load on first use, so a run that needs one tower, or none, pays for no more.
 
-    def __init__(self, mode_set: ModeSet, method: str, models: Models | None) -> None:
+    Attributes:
+        detailed: Whether pictures get layouts and sketches, which untaught modes need for
+            `teaching` alone.
+        screen_words: Those that were taught for each mode, if there is a reader for them.
+    """
+
+    def __init__(
+        self, mode_set: ModeSet, method: str, models: Models | None, teaching: bool = False
+    ) -> None:
+        self.detailed = teaching or bool(mode_set.taught)
+        signs = mode_set.taught and mode_set.taught.details.signs
+        self.screen_words = signs.words if signs and signs.words and can_read_screens() else {}
         self.mode_set = mode_set
         self.modes = list(mode_set.modes)
         self.method = parse_method(method)
@@ -165,7 +179,8 @@ class ModeModel:
 
     def decision_settings(self, with_text: bool) -> dict[str, Any]:
         definition = self.mode_set.definition()
-        settings = {"names": self.modes, "definition": definition, "method": str(self.method)}
+        settings: dict[str, Any] = {"names": self.modes, "definition": definition}
+        settings |= {"method": str(self.method)} | ({"words": True} if self.screen_words else {})
         if (with_text or self.method.route != "picture") and self.method.rule != "keywords":
             return settings | {"text_model": loading.describe(self._models.text)}
         return settings
@@ -178,10 +193,8 @@ class ModeModel:
         encodings = [Encoding()] * len(pictures)
         texts: Sequence[str] = [""] * len(pictures)
         if route not in ("caption", "supplied"):
-            cheap, vectors = (
-                in_parallel(cheap_encoding, pictures),
-                self.vectors(pictures, remember, exact),
-            )
+            cheap = in_parallel(cheap_encoding, pictures) if self.detailed else encodings
+            vectors = self.vectors(pictures, remember, exact)
             encodings = [replace(p, vector=v) for p, v in zip(cheap, vectors, strict=True)]
             texts = self.tagger.tags(vectors.astype(np.float32)) if route == "tags" else texts
         if self._describer:
@@ -228,8 +241,31 @@ class ModeModel:
             decider, pictures = self._picture_decider, pictures_of(list(seen.values()))
             judge = decider.taught
             pictured = judge(pictures) if judge else decider.margins(pictures.vectors)
-            margins[list(seen)] = fuse(pictured, margins[list(seen)])
+            said = [
+                with_words(row, own.words, self._telling)
+                for row, own in zip(pictured, seen.values(), strict=True)
+            ]
+            margins[list(seen)] = fuse(np.array(said), margins[list(seen)])
         return margins
+
+    @cached_property
+    def _telling(self) -> dict[int, list[str]]:
+        known = self.screen_words
+        return {number: known[mode] for number, mode in enumerate(self.modes) if mode in known}
+
+    @cached_property
+    def _screen_reader(self) -> ScreenReader:
+        return ScreenReader()
+
+    def read_if_in_doubt(self, pictures: Sequence[Picture], seen: list[Encoding]) -> list[Encoding]:
+        """With the words of each screen that may or may not be of a mode that has some."""
+        if not self.screen_words:
+            return seen
+        doubtful = np.abs(self.margins(seen)[:, list(self._telling)]).min(axis=1) < WORDS_SAY
+        return [
+            replace(own, words=self._screen_reader.describe(picture)) if in_doubt else own
+            for picture, own, in_doubt in zip(pictures, seen, doubtful, strict=True)
+        ]
 
     def answers(self, encodings: Sequence[Encoding], sources: Sequence[str]) -> list[Answer]:
         answers = []

@@ -19,12 +19,10 @@ from playlens.modes import segments
 from playlens.modes.decider import fuse
 from playlens.modes.estimator import VectorEstimator
 from playlens.modes.modeset import Taught
-from playlens.modes.pictures import Pictures
 from playlens.modes.play_area import PlayArea, find_play_area
 from playlens.modes.sampling import SampledFrame, Sampler
-from playlens.modes.stuck import stuck_stretches
 from playlens.pipeline.mode_model import Encoding, ModeModel, cheap_encoding
-from playlens.results.result import ModeSpan, Stretch
+from playlens.results.result import ModeSpan
 
 SPOT_CHECK = 16  # every so many pictures, one is asked about regardless
 FEWEST_EXAMPLES = 30  # with fewer, it would be sure of too much
@@ -123,7 +121,9 @@ class ModeStage(Stage):
         self._taught = can_estimate(model) if timing == "batched" else None
         by_phrases = route == "picture" and (not examples or examples.only_corrections)
         self._finds_area = by_phrases and not whole_frames
-        self.key = self._perception, self._taught and model.mode_set.definition(), self._finds_area
+        self._reads = bool(model.screen_words) and timing == "batched"
+        definition = (self._taught or self._reads) and model.mode_set.definition()
+        self.key = self._perception, definition, self._finds_area, model.detailed, self._reads
 
     def describe(self, with_text: bool) -> dict[str, Any]:
         timing = {"threshold": 0.5, "smoothing": segments.SMOOTHING, "shortest": segments.SHORTEST}
@@ -137,7 +137,7 @@ class ModeStage(Stage):
         self._waiting: list[tuple[Picture, bool]] = []  # and whether it follows a cut
         self._cascade = Cascade(self.model, self._taught) if self._taught else None
         self._area = play_area_of(source) if self._finds_area else None
-        self._threads = ThreadPoolExecutor(1 if self._cascade else BATCHES_AHEAD)
+        self._threads = ThreadPoolExecutor(1 if self._cascade or self._reads else BATCHES_AHEAD)
         self._asked: deque[Future[list[Encoding]]] = deque()
 
     def push(self, frame: Frame) -> None:
@@ -172,9 +172,10 @@ class ModeStage(Stage):
     def _answer(self, batch: list[tuple[Picture, bool]]) -> list[Encoding]:
         pictures, after_cuts = zip(*batch, strict=True)
         if self._cascade:
-            return self._cascade.encode(pictures, after_cuts)
-        # A cascade may later ask about the same pictures.
-        return self.model.encode(pictures, remember=self._timing == "batched")
+            seen = self._cascade.encode(pictures, after_cuts)
+        else:  # a cascade may later ask about the same pictures
+            seen = self.model.encode(pictures, remember=self._timing == "batched")
+        return self.model.read_if_in_doubt(pictures, seen) if self._reads else seen
 
     def finish(self) -> Arrays:
         self._encode(0)
@@ -185,13 +186,13 @@ class ModeStage(Stage):
             "rows": rows,
             "positions": self._sampler.positions(),
         }
-        if self.encodings[0].vector is not None:
-            for name, field in PICTURED.items():
+        for name, field in PICTURED.items() if self.encodings[0].vector is not None else ():
+            if getattr(self.encodings[0], field) is not None:
                 arrays[name] = np.array([getattr(encoding, field) for encoding in self.encodings])
-        return arrays | {"texts": pack_json([encoding.read for encoding in self.encodings])}
+        return arrays | {"texts": pack_json([(own.read, own.words) for own in self.encodings])}
 
     def join(self, parts: Sequence[Arrays], starts: Sequence[float], _: Sequence[float]) -> Arrays:
-        texts: list[str] = []
+        texts: list[list[str]] = []
         shifted: list[Arrays] = []
         for own in parts:
             samples = sum(len(earlier["times"]) for earlier in shifted)
@@ -225,22 +226,10 @@ class ModeStage(Stage):
         ]
 
 
-def stuck_in(seen: Arrays) -> list[Stretch]:
-    """From a `ModeStage`'s arrays. A route that makes no vectors finds none."""
-    if "layouts" not in seen:
-        return []
-    # Estimates are more alike than their pictures, and would pass for the same views.
-    pictures = Pictures(seen["sketches" if seen["estimated"].any() else "vectors"], seen["layouts"])
-    return [
-        Stretch(start=round(start, 3), end=round(end, 3))
-        for start, end in stuck_stretches(pictures, seen["rows"], seen["times"])
-    ]
-
-
 def encodings_of(seen: Arrays) -> list[Encoding]:
     """From a `ModeStage`'s arrays."""
     stored = {field: seen[name] for name, field in PICTURED.items() if name in seen}
     return [
-        Encoding(read=text, **{field: rows[number] for field, rows in stored.items()})
-        for number, text in enumerate(unpack_json(seen["texts"]))
+        Encoding(read=read, words=words, **{field: rows[number] for field, rows in stored.items()})
+        for number, (read, words) in enumerate(unpack_json(seen["texts"]))
     ]

@@ -12,6 +12,7 @@ from playlens.base.types import MEDIUM_PIXELS, Array, Picture, Region
 from playlens.detectors.protocol import Counterpart
 from playlens.footage.encoding import VideoWriter
 from playlens.footage.frames import Frame
+from playlens.footage.images import jpeg_of
 from playlens.footage.reader import Reader
 from playlens.results.result import Anomaly
 from playlens.results.stored import evidence_files
@@ -43,9 +44,7 @@ def write_baseline_media(
         if counterpart.scores is not None:
             pictures["heat"] = _heat_map(ours, counterpart.scores)
         for role, picture in pictures.items():
-            (folder / names[role]).write_bytes(
-                cv2.imencode(".jpg", picture[..., ::-1])[1].tobytes()
-            )
+            (folder / names[role]).write_bytes(jpeg_of(picture))
 
 
 def _cut(

@@ -14,6 +14,7 @@ JUNIT_FILE = "junit.xml"
 SUMMARY_FILE = "summary.json"
 LAST_SUMMARY_FILE = ".summary.last.json"  # the same, until the next run has room to write its own
 UNVISITED_FILE = "playlens-unvisited.jpg"
+MAP_FILE, PLACES_FILE = "map.html", "places.csv"
 DECISIONS_FILE = "decisions.json"  # the review that `open` keeps
 STYLE_FILE = "playlens.css"  # in each recording's folder too
 

@@ -11,6 +11,7 @@ from playlens.base.errors import collecting
 from playlens.base.times import clock
 from playlens.base.types import Picture
 from playlens.footage.frames import Frame
+from playlens.footage.images import jpeg_of
 from playlens.footage.options import LONGEST_RECORDING, ReadOptions
 from playlens.footage.reader import Reader
 from playlens.labels.timelines import LabelledVideo
@@ -137,9 +138,10 @@ class Examples:
         """By their labelled times. Together, so that each core has a picture."""
         pictures, examples = [picture for _, picture in taken.values()], {}
         encodings = self._mode_model.encode(pictures, remember=True) if pictures else []
-        for (time, (shown, _)), seen in zip(taken.items(), encodings, strict=True):
+        for (time, (shown, picture)), seen in zip(taken.items(), encodings, strict=True):
             source, modes = f"{video.path.name} at {clock(shown)}", modes_at(video.spans, time)
-            examples[time] = seen.example(modes or [], source, _stretch_at(video, time))
+            example = seen.example(modes or [], source, _stretch_at(video, time))
+            examples[time] = example._replace(jpeg=jpeg_of(picture))
         return examples
 
     def _answers(self, videos: Sequence[LabelledVideo]) -> list[PictureExample]:

@@ -1,5 +1,6 @@
 """`label`: the moments that are most worth a designer's answer, and a page to answer them on."""
 
+import math
 import shlex
 from dataclasses import dataclass
 from itertools import compress
@@ -11,14 +12,20 @@ from playlens.base import progress
 from playlens.base.errors import PlaylensError, collecting
 from playlens.base.files import locked, occupied, prepare_file, unused, write_file, writing
 from playlens.base.streams import Pacer
-from playlens.base.types import PathLike, Paths
+from playlens.base.types import Array, PathLike, Paths
 from playlens.footage.discovery import find_recordings
 from playlens.footage.encoding import VideoWriter
 from playlens.footage.options import ReadOptions
 from playlens.labels.timetables import MOMENT_COLUMNS, MOMENTS_FILE, is_moments
-from playlens.modes.active_learning import doubtful_or_new, representatives, screen_times
+from playlens.modes.active_learning import (
+    contrasts,
+    doubtful_or_new,
+    representatives,
+    screen_times,
+    untaught_screens,
+)
 from playlens.modes.modeset import load_modes
-from playlens.modes.pictures import Pictures
+from playlens.modes.pictures import SAME_PICTURE, Pictures, distance_to
 from playlens.modes.sampling import THUMBNAIL_RATE
 from playlens.perception.loading import Models
 from playlens.pipeline.analyser import Plan
@@ -53,11 +60,13 @@ def label(
     count: int = 40,
     modes: PathLike | None = None,
     reading: ReadOptions | None = None,
+    seed: int = 0,
     models: Models | None = None,
 ) -> Labelling:
     """Pick the `count` moments that best cover the footage, and write a page that asks their modes.
 
-    With taught `modes`, only moments that are still doubtful, or new, are asked about.
+    With taught `modes`, only moments that are still doubtful, or new, are asked about: first
+    the screens that were never taught, and taught places in another mode.
     """
     if not 1 <= count <= MOST_MOMENTS:
         raise PlaylensError(f"count is {count}; give 1 to {MOST_MOMENTS}")
@@ -76,7 +85,9 @@ def label(
     if not sampled:
         raise PlaylensError("\n".join(failures) or "nothing to label; give some recordings")
     questions = []
-    for seen, time, guess in progress.track(_choose(sampled, mode_model, count), "Cutting loops"):
+    for seen, time, guess in progress.track(
+        _choose(sampled, mode_model, count, seed), "Cutting loops"
+    ):
         with collecting(failures):
             questions.append(_question(seen, time, guess))
     warnings = [warning for seen in sampled for warning in seen.warnings]
@@ -104,7 +115,7 @@ def _teach_command(table: Path, modes: PathLike | None, reading: ReadOptions) ->
 
 
 def _choose(
-    sampled: list[SampledRecording], mode_model: ModeModel, count: int
+    sampled: list[SampledRecording], mode_model: ModeModel, count: int, seed: int
 ) -> list[tuple[SampledRecording, float, list[str]]]:
     """Each moment's recording, its time and the present guess."""
     pictures = Pictures.joined([seen.pictures for seen in sampled])
@@ -113,13 +124,28 @@ def _choose(
     moments, seconds, change_rates = map(np.concatenate, zip(*shown, strict=True))
     pairs = zip(pictures.vectors, pictures.layouts, strict=True)
     margins = mode_model.margins([Encoding(vector, layout=layout) for vector, layout in pairs])
-    rows = np.arange(len(pictures))
+
+    def typical(among: Array, most: int) -> list[int]:
+        rows = np.flatnonzero(among)
+        picked = representatives(pictures[rows], seconds[rows], change_rates[rows], most, seed)
+        return list(rows[picked])
+
+    wanted, first = np.ones(len(pictures), bool), list[int]()
     if taught := mode_model.mode_set.taught:
         answered = ~np.array(taught.details.inferred)
-        rows = rows[doubtful_or_new(pictures.vectors, margins, taught.vectors()[answered])]
+        vectors, share = taught.vectors()[answered], math.ceil(count / 4)
+        wanted = doubtful_or_new(pictures.vectors, margins, vectors)
+        first = typical(wanted & untaught_screens(pictures.vectors, margins, vectors), share)
+        holds = np.array([np.isin(mode_model.modes, own) for own in taught.labels])
+        known = taught.details.sketches()[answered].astype(np.float32)
+        doubts = np.where(wanted[:, None], margins, np.inf)
+        first += contrasts(np.asarray(pictures.sketches), doubts, known, holds[answered], share)
+        first = list(dict.fromkeys(first))[:count]
+        if first:
+            wanted &= distance_to(pictures.vectors[first], pictures.vectors) > SAME_PICTURE[0]
     return [
         (owners[row], float(moments[row]), list(compress(mode_model.modes, margins[row] > 0)))
-        for row in rows[representatives(pictures[rows], seconds[rows], change_rates[rows], count)]
+        for row in sorted(first + typical(wanted, count - len(first)))
     ]
 
 

@@ -11,12 +11,14 @@ from typing import NamedTuple
 from playlens.base.errors import PlaylensError, collecting
 from playlens.base.files import (
     clear_stages,
+    digest_file,
     head,
     locked,
     occupied,
     prepare_file,
     unused,
     write_file,
+    write_keeping_edits,
     writing,
 )
 from playlens.faults.groups import Triage, findings_of, triage
@@ -53,24 +55,12 @@ from playlens.results.summary import (
 from playlens.tasks.result_files import stored_looks, write_page
 
 EPISODES_FILE = "episodes.csv"
-DIGEST_FILE = ".episodes.sha256"  # the results that the last table came from may be gone
 
 
 def write_episodes(output: Path, results: Collection[Result]) -> None:
-    table, digest = output / EPISODES_FILE, output / DIGEST_FILE
-    if not (digest.exists() or any(result.mode_names for result in results)):
-        return
-    content = episodes_csv(results).encode(errors="replace")
-    with writing(table):
-        ours = [_digest(content), digest.read_bytes() if digest.is_file() else b""]
-        if occupied(table) and not (table.is_file() and _digest(table.read_bytes()) in ours):
-            table.rename(unused(table, "edited"))
-    write_file(table, content)
-    write_file(digest, _digest(content))
-
-
-def _digest(content: bytes) -> bytes:
-    return hashlib.sha256(content).hexdigest().encode()
+    table = output / EPISODES_FILE
+    if digest_file(table).exists() or any(result.mode_names for result in results):
+        write_keeping_edits(table, episodes_csv(results))
 
 
 MOST_EARLIER_FAILURES = 500  # the latest; a folder that is used every night must not grow for ever
@@ -262,7 +252,7 @@ def _filed(
     results: Sequence[Result],
     output: Path,
 ) -> tuple[Summary, Triage]:
-    footage = _digest(" ".join(sorted(own.sha256 for own in results)).encode()).decode()
+    footage = hashlib.sha256(" ".join(sorted(own.sha256 for own in results)).encode()).hexdigest()
     with changing(filing.folder) as ledger:
         build = ledger.build(filing.build or f"footage-{footage[:8]}", filing.before)
         faults = judge(still_open := ledger.recognisable(build, fixed=False))

@@ -49,8 +49,9 @@ def sample_recording(
     is_short = SHORT_RECORDING[0] < (reader.expected_seconds or 0) < SHORT_RECORDING[1]
     rate = SHORT_RATE if closely and is_short else None
     # Without modes, so that no vector is an estimate.
-    analyser = Analyser(replace(plan, modes=None, sample_rate=rate, whole_frames=whole_frames))
-    coverage, arrays = read_through(path, content_digest(path), plan.reading, analyser.stages)
+    untaught = replace(plan, modes=None, sample_rate=rate, whole_frames=whole_frames, teaching=True)
+    stages = [own for own in Analyser(untaught).stages if own.name == "modes"]
+    coverage, arrays = read_through(path, content_digest(path), plan.reading, stages)
     seen = arrays["modes"]
     return SampledRecording(
         reader,

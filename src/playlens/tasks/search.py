@@ -6,7 +6,6 @@ from dataclasses import dataclass
 from itertools import islice
 from pathlib import Path
 
-import cv2
 import numpy as np
 import safetensors.numpy
 from safetensors import SafetensorError
@@ -17,7 +16,7 @@ from playlens.base.errors import PlaylensError
 from playlens.base.files import prepare_file, write_file
 from playlens.base.types import LARGE_PIXELS, MEDIUM_PIXELS, WHOLE_FRAME, Array, PathLike, Picture
 from playlens.footage.contents import content_digest
-from playlens.footage.images import read_image, shrink
+from playlens.footage.images import jpeg_of, read_image, shrink
 from playlens.footage.listing import IMAGE_SUFFIXES
 from playlens.footage.options import ReadOptions
 from playlens.footage.reader import Reader
@@ -40,7 +39,8 @@ NOTE_LENGTH = 200  # characters of a screen's text under its still
 class Hit:
     """`time` is the best moment of a stretch, whose first and last samples are `start` and `end`.
 
-    `text` is what was read on the screen, in a search for words.
+    `text` is what was read on the screen, in a search for words. A `doubtful` hit is only among
+    the nearest: it doesn't stand out as a match would.
     """
 
     source: str
@@ -49,6 +49,7 @@ class Hit:
     start: float = 0.0
     end: float = 0.0
     text: str = ""
+    doubtful: bool = False
 
 
 def search(
@@ -61,12 +62,12 @@ def search(
     sheet: PathLike | None = None,
     models: Models | None = None,
 ) -> list[Hit]:
-    """Distinct moments that match, best first, from what `analyze` stored in `results`.
+    """The nearest distinct moments, matches first, from what `analyze` stored in `results`.
 
     Args:
         query: A phrase, or the path of an image.
         words: Find the phrase written on the screen. It needs the recordings, and the `ocr` extra.
-        weak: Also give the nearest moments that don't match.
+        weak: With `words`, also give the nearest spellings that don't match.
         sheet: Where to write a page with a still of each hit.
         models: Needed only if the image model is no longer where `analyze` found it.
     """
@@ -93,12 +94,13 @@ def search(
             encoder = _encoder(folder, result, models)
             vectors = _without_estimates(seen, folder, result, encoder).astype(np.float32)
             matches = _by_look(str(query), example, vectors, encoder)
-        scores, holds = matches.scores[rows], matches.holds[rows] | weak
-        for best, *edges in islice(matching.merged(times, scores, holds), top):
+        scores, holds = matches.scores[rows], matches.holds[rows]
+        for best, *edges in islice(matching.merged(times, scores, holds, weak or not words), top):
             time, start, end = times[[best, *edges]].round(3).tolist()
             score = round(float(scores[best]), 4)
-            found.append((Hit(result.source, time, score, start, end, texts[rows[best]]), folder))
-    found = sorted(found, key=lambda pair: -pair[0].score)[:top]
+            hit = Hit(result.source, time, score, start, end, texts[rows[best]], not holds[best])
+            found.append((hit, folder))
+    found = sorted(found, key=lambda pair: (pair[0].doubtful, -pair[0].score))[:top]
     if sheet:
         stills = [_still(hit, folder, stored[folder]) for hit, folder in found]
         write_file(Path(sheet), contact_sheet(str(query), stills))
@@ -179,7 +181,7 @@ def _still(hit: Hit, folder: Path, result: Result) -> SheetStill:
     else:
         footage, time = folder / PREVIEW_FILE, max(time - result.start, 0)
         pictures = _at(Reader(footage, ReadOptions()), [time], MEDIUM_PIXELS)
-    jpeg = cv2.imencode(".jpg", next(pictures)[..., ::-1])[1].tobytes()
-    note = hit.text[:NOTE_LENGTH] or f"score {hit.score:.3f}"
+    jpeg = jpeg_of(next(pictures))
+    note = "doubtful: " * hit.doubtful + (hit.text[:NOTE_LENGTH] or f"score {hit.score:.3f}")
     address = f"{footage.resolve().as_uri()}#t={time:.1f}"
     return SheetStill(jpeg, address, hit.source, hit.start, hit.end, note)

@@ -2,24 +2,39 @@
 
 import os
 from collections import Counter
-from collections.abc import Iterable
+from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from pathlib import Path
 
-from playlens.base.errors import PlaylensError, collecting
+from pydantic import ValidationError
+
+from playlens.base.errors import PlaylensError, collecting, first_problem
 from playlens.base.files import locked, prepare_file, sparing, unused, write_file
 from playlens.base.files import reading as reading_file
 from playlens.base.threads import single_threaded
-from playlens.base.types import PathLike, Paths, as_paths
+from playlens.base.types import PathLike, Paths, Region, as_paths
+from playlens.footage.images import jpeg_of, read_image, shrink
 from playlens.footage.options import ReadOptions
 from playlens.labels.exports import is_label_studio
 from playlens.labels.labelled import Labelled, read_labelled
 from playlens.labels.timelines import FrameRates, within_recording
 from playlens.labels.timetables import MOMENTS_FILE
+from playlens.modes.head import TaughtClassifier
 from playlens.modes.methods import DEFAULT_METHOD
-from playlens.modes.modeset import NONE, ModeSet, load_modes, misspellings, split_modes, understood
-from playlens.modes.teaching import with_examples, with_recipe
+from playlens.modes.modeset import (
+    NONE,
+    ModeSet,
+    Signs,
+    Taught,
+    load_modes,
+    misspellings,
+    mode_name,
+    split_modes,
+    understood,
+)
+from playlens.modes.teaching import PictureExample, with_details, with_examples
 from playlens.modes.validation import HeldOut, validate
+from playlens.perception.describers import ScreenReader, can_read_screens
 from playlens.perception.loading import Models
 from playlens.pipeline.analyser import Plan
 from playlens.pipeline.mode_model import ModeModel
@@ -29,19 +44,24 @@ from playlens.tasks.classify import encode_items
 from playlens.tasks.examples import Examples
 from playlens.tasks.known import corrected_videos
 from playlens.tasks.label import PAGE_FILE
+from playlens.tasks.taught_signs import is_spots_page, spots_page, words_by_mode
 
 FEW_EXAMPLES = 10  # pictures or texts, as many as a mode needs sentences
 
 
 @dataclass(frozen=True)
 class Teaching:
-    """`examples` counts what each mode was given, pictures and texts together."""
+    """`examples` counts what each mode was given, pictures and texts together.
+
+    `spots` are where each taught mode is read from; none if it is from the whole picture.
+    """
 
     path: Path
     examples: dict[str, int]
     warnings: list[str]
     failures: list[str]
     held_out: HeldOut = field(default_factory=HeldOut)
+    spots: dict[str, list[Region]] = field(default_factory=dict)
 
 
 def gather_labelled(
@@ -84,6 +104,8 @@ def teach(
     reading: ReadOptions | None = None,
     models: Models | None = None,
     label_fps: float | None = None,
+    spot: Mapping[str, Sequence[float]] = {},
+    sheet: PathLike | None = None,
 ) -> Teaching:
     """Add labelled videos, images, texts, action logs, `label`'s moments or a review to a mode set.
 
@@ -92,13 +114,23 @@ def teach(
 
     Args:
         label_fps: The frames a second that labels count, if it is not their video's.
+        spot: By mode, the left, top, right and bottom of its sign, as shares of the picture.
+        sheet: Where to write a page that shows where each mode is read from.
     """
     output, reading = Path(output), reading or ReadOptions()
     rates = FrameRates(reading.fps, label_fps)
     in_place = modes is not None and Path(modes).resolve() == output.resolve()
     prepare_file(output, "a taught mode set", lambda path: in_place or _is_taught(path))
+    if sheet:
+        prepare_file(Path(sheet), "a page of spots", is_spots_page)
+    try:
+        marks = Signs.model_validate(
+            {"marks": {mode_name(n): own for n, own in spot.items()}}
+        ).marks
+    except ValidationError as error:
+        raise PlaylensError(f"--spot is not valid ({first_problem(error)})") from error
     with locked(output), single_threaded():
-        return _teach(labelled, output, load_modes(modes), reading, rates, models)
+        return _teach(labelled, output, load_modes(modes), reading, rates, models, marks, sheet)
 
 
 def _is_taught(path: Path) -> bool:
@@ -134,18 +166,22 @@ def _teach(
     reading: ReadOptions,
     rates: FrameRates,
     models: Models | None,
+    marks: dict[str, Region],
+    sheet: PathLike | None,
 ) -> Teaching:
     failures: list[str] = []
     paths = [_answers_at(path) for path in as_paths(labelled)]
     data = gather_labelled(paths, mode_set, rates, failures)
-    mode_model = ModeModel(mode_set, DEFAULT_METHOD, models)
+    mode_model = ModeModel(mode_set, DEFAULT_METHOD, models, teaching=True)
     if data.videos:
         mode_model.perception_settings()  # a model that is missing is said once
     pictures, texts = [], []
     for item, encoding in zip(*encode_items(mode_model, data.items, failures), strict=True):
         names = split_modes(item.modes)
         if item.image and encoding.vector is not None:
-            pictures.append(encoding.example(names, item.image.name, item.image))
+            jpeg = jpeg_of(shrink(read_image(item.image), mode_model.pixels)) if sheet else b""
+            example = encoding.example(names, item.image.name, item.image)
+            pictures.append(example._replace(jpeg=jpeg))
         elif item.text:
             texts.append((item.text, names))
     plan = Plan.of(reading=reading, models=models)
@@ -160,22 +196,64 @@ def _teach(
     taught = with_examples(mode_set, pictures, texts, model)
     if texts or not all(picture.radius for picture in pictures):  # a correction needs no company
         warnings += _shortcomings(taught, counts)
-    held_out = HeldOut()
-    if pictures and taught.taught:
+    held_out, spots = HeldOut(), dict[str, list[Region]]()
+    taught = _with_signs(taught, pictures, marks, warnings)
+    if (pictures or marks) and taught.taught:
         zero_shot = ModeModel(taught, DEFAULT_METHOD, models).zero_shot()
         recipe, held_out = validate(taught.taught, zero_shot)
-        if taught.taught.vector_only.any():
-            warnings.append(
-                "the mode set has pictures from playlens 0.1, which kept less of each; teach its "
-                "labels again without --modes for better and faster modes"
-            )
-        taught = with_recipe(taught, recipe)
+        judge = TaughtClassifier(taught.taught, zero_shot)
+        warnings += _conflicts(taught.taught, judge)
+        spots = {
+            name: judge.head.regions(number) if judge.head and recipe.layout else []
+            for number, name in enumerate(taught.modes)
+            if name in held_out.stretches
+        }
+        taught = with_details(taught, recipe=recipe)
     output = sparing(output, failures, warnings)
     if output.exists() and output.stat().st_size and not _is_taught(output):
         write_file(backup := unused(output, "untaught"), output.read_bytes())
         warnings.append(f"{output} as you wrote it, with any comments, is kept as {backup}")
     taught.save(output)
-    return Teaching(output, dict(counts), warnings, failures, held_out)
+    if sheet:
+        signs = (taught.taught and taught.taught.details.signs) or Signs()
+        write_file(Path(sheet), spots_page(pictures, spots, signs.words))
+    return Teaching(output, dict(counts), warnings, failures, held_out, spots)
+
+
+def _with_signs(
+    mode_set: ModeSet, pictures: list[PictureExample], marks: dict[str, Region], warnings: list[str]
+) -> ModeSet:
+    taught = mode_set.taught
+    old = taught and taught.details.signs
+    pictured = {name for own in taught.labels for name in own} if taught and old else set()
+    if unknown := set(marks) - pictured:
+        raise PlaylensError(
+            f"--spot names {min(unknown)!r}, of which this release has been taught no picture; "
+            "give its labels, without an older --modes"
+        )
+    if taught and not old and pictures:
+        warnings.append(
+            "the mode set has pictures from an earlier playlens, which kept less of each; teach "
+            "its labels again without --modes for better modes"
+        )
+    if not old:
+        return mode_set
+    words = old.words | (words_by_mode(pictures, ScreenReader()) if can_read_screens() else {})
+    return with_details(mode_set, signs=Signs(marks=old.marks | marks, words=words))
+
+
+def _conflicts(taught: Taught, judge: TaughtClassifier) -> list[str]:
+    """One for each corrected stretch."""
+
+    def named(row: int) -> str:
+        return f"{taught.sources[row]} ({';'.join(taught.labels[row]) or 'no mode'})"
+
+    firsts = {taught.details.stretches[own[0]]: own for own in reversed(judge.conflicts)}
+    return [
+        f"the correction of {named(correction)} shows the same screen as the answer "
+        f"{named(answer)}, which holds; if that answer is wrong, change it and teach it again"
+        for correction, answer in sorted(firsts.values())
+    ]
 
 
 def _shortcomings(mode_set: ModeSet, names: Iterable[str]) -> list[str]:
