@@ -19,12 +19,13 @@ from benchmarks.recorder import doom
 from playlens.base.files import write_file
 from playlens.base.types import Array, Picture
 from playlens.footage.encoding import VideoWriter
+from playlens.results.result import require_results
 
 SESSIONS, SECONDS, STRIDE = 6, 60, 3
 LEVELS = "map01", "e1m2", "map08", "e2m1", "e1m5", "map15"
 VILLAGE, CROWD = "village", "map01-50"  # the latter is one level, with that many sessions
-# In each engine's units: the side of a room, which is about 1.5 s of running; a fifth of the lap.
-NEAR = {"doom": 400, VILLAGE: 8}
+# In each engine's units: the side of a room, which is about a second of running; a fifth of the lap.
+NEAR = {"doom": 300, VILLAGE: 8}
 STUCK_SECONDS, STUCK_WITHIN, ROAMING = 30, 500, 1000  # how far apart a window's positions are
 
 
@@ -134,7 +135,9 @@ def main() -> None:
         record(name, footage := arguments.work / name / "footage")
         if arguments.record_only:
             continue
-        results = playlens.analyze(footage, out := arguments.work / name / "out").results
+        if not (out := arguments.work / name / "out").joinpath("episodes.csv").exists():
+            playlens.analyze(footage, out)
+        results = list(require_results(out).values())
         visits = playlens.map(out).visits
         middles = [
             (

@@ -110,6 +110,8 @@ class Player:
             fought = self.now if any(abs(own.x - player.x) < 70 for own in near) else fought
             calm = not seen and self.now > fought + 3
             self.label = "threat" if self.now < fought + 1.2 else "explore" if calm else None
+            if self.inside("Level_Score") or not self.inside("playlevel"):  # it is won, or lost
+                self.label = ""
             self.filming = True
             foe = min(near, key=lambda own: abs(own.x - player.x), default=None)
             ahead = foe.x - player.x if foe else FIGHTING

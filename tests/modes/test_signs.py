@@ -12,6 +12,7 @@ from playlens.modes.signs import missing_lines, places_of, with_words
 from playlens.modes.teaching import PictureExample, with_examples
 
 LABELS = [["threat"], ["explore"], ["barter"], []]
+WORDS = ["vendor", "buy", "sell", "price", "buyback"]
 
 
 @given(st.integers(0, 10**6), st.floats(0, 0.3), st.floats(0.01, MOST_RADIUS), st.integers(1, 3))
@@ -45,11 +46,12 @@ def test_a_screen_without_the_hud_lacks_its_lines():
 
 def test_words_decide_only_a_screen_in_doubt():
     def holds(margins, text):
-        return (with_words(np.array(margins), text, {1: ["vendor", "buy"]}) > 0).tolist()
+        return (with_words(np.array(margins), text, {1: WORDS}) > 0).tolist()
 
-    assert holds([0.5, -0.5], "VENDOR 12") == [False, True]
+    assert holds([0.5, -0.5], "VENDOR: buy, sell") == [False, True]
     assert holds([-3.0, 0.5], "Inventory") == [False, False]
-    assert holds([5.0, -5.0], "Buy the full game") == [True, False]
+    assert holds([-3.0, 0.5], "Sell cargo at this price") == [False, True]
+    assert holds([5.0, -5.0], "Vendor: buy, sell") == [True, False]
 
 
 def test_the_next_questions_are_new_screens_and_the_missing_contrast():

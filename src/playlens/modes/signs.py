@@ -136,11 +136,14 @@ def telling_words(own: Sequence[str], others: Sequence[str]) -> list[str]:
 
 
 def with_words(margins: Array, text: str, telling: Mapping[int, Sequence[str]]) -> Array:
-    """One picture's margins. A mode that was in doubt holds if half of its words are in `text`."""
+    """Margins of a picture. A mode in doubt holds with half of its words, and not with hardly any."""
     margins = margins.copy()
     for mode, words in telling.items() if text else ():
         if abs(margins[mode]) < WORDS_SAY:
-            holds = 2 * len(words_in(text).intersection(words)) >= len(words)
-            margins = np.minimum(margins, -WORDS_SAY) if holds else margins
-            margins[mode] = WORDS_SAY if holds else -WORDS_SAY
+            found = len(words_in(text).intersection(words))
+            if 2 * found >= len(words):
+                margins = np.minimum(margins, -WORDS_SAY)
+                margins[mode] = WORDS_SAY
+            elif found < FEWEST_WORDS:  # with more, it may be another page of the same shop
+                margins[mode] = -WORDS_SAY
     return margins

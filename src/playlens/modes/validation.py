@@ -17,16 +17,17 @@ from playlens.modes.zero_shot import ZeroShot
 
 FOLDS = 5  # each fit then has four fifths of the places, and all five take a second or two
 CAUTIOUS = HeadRecipe(layout=0, sentences=1)  # for labels too few to hold any out
-# A later one must beat the earlier by LEAD. A first-person view is best judged by its look, and a
-# game of small sprites and a large HUD by its layout. The sentences always keep a say: a few
-# labels never show all of a game's menus.
+# With the layout; by look alone; and only beside the examples. The sentences keep a say, since a
+# few labels never show all of a game's menus.
 RECIPES = (
-    HeadRecipe(layout=1, sentences=0.7),
-    HeadRecipe(layout=2, sentences=0.5),
+    HeadRecipe(layout=1.5, sentences=0.6),
     HeadRecipe(layout=0, sentences=0.7),
     HeadRecipe(layout=0, sentences=0, generalise=False),
 )
-LEAD = 1.2  # pictures' worth of macro-F1, since one is luck
+LEAD = 1.2  # pictures' worth of macro-F1 by which a later one must beat the others; one is luck
+# A fold has too few places to find the spots in, so it understates the layout. Dropping that in
+# error cost up to 0.4 in new places, and keeping it in error 0.04.
+LAYOUT_CREDIT = 0.2
 GOOD_ENOUGH = 0.9  # F1 at which a mode's share of the time is right to about a tenth
 ENOUGH_STRETCHES = 3  # so that two are left to learn from when one is held out
 CONFUSIONS, LEAST_CONFUSED = 5, 0.1  # to list; and the share of a label's pictures worth a line
@@ -120,9 +121,10 @@ def validate(taught: Taught, zero_shot: ZeroShot) -> tuple[HeadRecipe, HeldOut]:
     places = places_of(np.asarray(examples.sketches), stretches, targets)
     answers = outcomes.members[_held_out(head_of, examples, targets, places, recipes)]
     means = [np.mean(list(f1(own).values())) for own in answers]
-    best = 0
+    best, to_beat = 0, means[0] + LAYOUT_CREDIT * bool(recipes[0].layout)
     for index, mean in enumerate(means):
-        best = index if mean > means[best] + LEAD / scored.sum() else best
+        if mean > to_beat + LEAD / scored.sum():
+            best, to_beat = index, mean
     untaught = np.eye(len(classes), dtype=bool)[zero_shot.scores(examples.vectors).argmax(axis=1)]
     scores, confusions = (
         f1(answers[best]),
