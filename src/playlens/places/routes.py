@@ -15,7 +15,8 @@ GRID, DIMENSIONS = (6, 4), 48  # the trunk's cells, across and down; finer ones 
 
 # Distances between outlines, where two views of one level lie about 6 apart.
 STILL = 1.0  # a cursor or a counter moves a view by less
-JUMP = 1.5  # times the usual step, which a screen that opens exceeds
+SCREEN = 0.5  # the most that a menu's typical part moves, whatever its tooltips do
+JUMP = 1.3  # times the usual step, which a screen that opens exceeds
 MOSTLY = 0.7  # a share of the time
 
 COMPONENTS, FITTED = 96, 4000  # of the outlines; the views that they are fitted on
@@ -65,20 +66,23 @@ def stuck_stretches(route: Route) -> list[tuple[float, float]]:
 
 
 def menus(route: Route, modeless: Array) -> Array:
-    """Whether each view is a screen, and no place: still, and either modeless or come at once.
+    """Whether each view is a screen, and no place: one that comes at once and stays still.
 
-    A shot with no mode is one too, however it moves, where most of the play has a mode.
+    Where most of the play has a mode, so is a still view without one, or a whole shot without.
     """
+    parts = route.outlines.reshape(len(modeless), -1, DIMENSIONS)
+    moves = np.linalg.norm(np.subtract(parts[1:], parts[:-1], dtype=np.float32), axis=2)
+    still = np.r_[False, np.median(moves, axis=1) * np.sqrt(parts.shape[1]) < SCREEN]
     steps, found = route.apart(1), np.zeros(len(modeless), bool)
-    moving = steps[np.isfinite(steps) & (steps >= STILL)]
-    jumps = np.r_[route.cuts | (steps > JUMP * np.median(moving if len(moving) else STILL)), True]
-    for first, end in runs(steps < STILL):
-        found[first - 1 : end] = jumps[first - 1 : first + 1].any() and jumps[end]
+    usual = np.median(moving) if len(moving := steps[1:][~still[1:]]) else STILL
+    jumps = np.flatnonzero(np.r_[route.cuts | (steps > JUMP * usual), True])
+    for first, end in itertools.pairwise(jumps):
+        found[first:end] = still[first:end].sum() > MOSTLY * (end - first - 1)
     if found.mean() > MOSTLY:  # the camera is fixed, and cuts from room to room
         found[:] = False
     if modeless.mean() < MOSTLY:
         found |= modeless & ((steps < STILL) | np.r_[steps[1:] < STILL, False])
-        for first, end in itertools.pairwise(np.flatnonzero(jumps)):
+        for first, end in itertools.pairwise(jumps):
             found[first:end] |= modeless[first:end].mean() > MOSTLY
     return found
 
