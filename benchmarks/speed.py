@@ -28,7 +28,8 @@ from playlens.base.types import unit
 
 Row = list[object]
 
-HD_SECONDS, GOOD_HD_SECONDS = 350, 140  # all the clips; the good ones, which come first
+HD = 1920, 1080
+HD_SECONDS, GOOD_HD_SECONDS = 210, 70  # all the clips twice; the good ones, which come first
 RUNS = 3
 BUSY_SECONDS = 40  # of footage
 # A child's peak memory starts at its parent's, so the parent must be small.
@@ -75,7 +76,7 @@ class Bench:
         once, path = (self.work / f"{size[1]}p-{end}.mp4" for end in ("once", f"{seconds:.0f}"))
         partial = self.work / "partial.mp4"
         if not once.exists():
-            sources = [*self.good, *self.labelled, *self.glitches]
+            sources = [*self.good[:2], self.glitches[0]]
             frames = (frame for source in sources for frame in av.open(source).decode(video=0))
             with av.open(partial, "w") as output:
                 stream = output.add_stream(
@@ -123,12 +124,25 @@ class Bench:
         return [["anomalies alone", ours, "DINOv2 patch neighbours", peer, ""]]
 
     def hd(self) -> list[Row]:
-        video = self.joined(HD_SECONDS, (1920, 1080), 60)
+        video = self.joined(HD_SECONDS, HD, 60)
         if not (normal := self.work / "1080p.normal").exists():  # so that every frame is watched
             playlens.learn(video, normal, reading=playlens.ReadOptions(end=GOOD_HD_SECONDS))
         peer, _ = self.run("benchmarks.peers", "decode", video)
-        ours, memory = self.analyze([video], "--normal", normal)
-        return [["both on 1080p60", ours, "decoding alone", peer, f"{memory:.2f} GB"]]
+        modes = {
+            "the gate on 1080p60": ["--no-modes"],
+            "with taught modes too": ["--modes", taught_on(self.labelled[0], self.work)],
+        }
+        return [
+            [name, self.analyze([video], "--normal", normal, "--checks", *own)[0], "decoding", peer, ""]
+            for name, own in modes.items()
+        ]
+
+    def replay(self) -> list[Row]:
+        """An unchanged play, against the same with a second more."""
+        video, baseline = (self.joined(GOOD_HD_SECONDS + more, HD, 60) for more in (0, 1))
+        peer, _ = self.run("benchmarks.peers", "decode", video, baseline)
+        ours, _ = self.analyze([video], "--baseline", baseline)
+        return [["`--baseline` on 1080p60", ours, "decoding both", peer, ""]]
 
     def _both(self, video: Path) -> dict[str, tuple[float, float]]:
         return {
@@ -181,7 +195,7 @@ def _repeat(source: Path, target: Path, frames: int) -> None:
 
 
 def main() -> None:
-    parts = ("modes", "anomalies", "hd", "busy", "memory")
+    parts = ("modes", "anomalies", "hd", "replay", "busy", "memory")
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("data", type=Path)
     parser.add_argument("work", type=Path)

@@ -139,6 +139,7 @@ class Player:
 
 
 def main(route: str, video: Path) -> None:
+    video.parent.mkdir(parents=True, exist_ok=True)
     os.environ.update(HOME=tempfile.mkdtemp(), SDL_VIDEODRIVER="dummy", SDL_AUDIODRIVER="dummy")
     os.chdir(GAME)
     sys.path[0], sys.argv[1:] = GAME, []
