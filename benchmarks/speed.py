@@ -133,7 +133,13 @@ class Bench:
             "with taught modes too": ["--modes", taught_on(self.labelled[0], self.work)],
         }
         return [
-            [name, self.analyze([video], "--normal", normal, "--checks", *own)[0], "decoding", peer, ""]
+            [
+                name,
+                self.analyze([video], "--normal", normal, "--checks", *own)[0],
+                "decoding",
+                peer,
+                "",
+            ]
             for name, own in modes.items()
         ]
 

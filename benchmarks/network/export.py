@@ -35,7 +35,7 @@ def networks() -> dict[str, tuple[nn.Module, tuple[Tensor, ...]]]:
 
 
 def weightless_graph(module: nn.Module, inputs: tuple[Tensor, ...]) -> onnx.ModelProto:
-    """It takes any count, rows and columns, and the module's weights as further inputs."""
+    """It takes any count, rows and columns, and only names the module's weights."""
     from onnxscript import optimizer
 
     cell = inputs[0].shape[1] // ROWS
@@ -56,6 +56,14 @@ def weightless_graph(module: nn.Module, inputs: tuple[Tensor, ...]) -> onnx.Mode
     model.ir_version = IR_VERSION
     del model.graph.value_info[:]
     proto = model.graph
+    for weight in [own for own in proto.input if own.name in module.state_dict()]:
+        proto.input.remove(weight)
+        shape = module.state_dict()[weight.name].shape
+        named = proto.initializer.add(
+            name=weight.name, dims=shape, data_type=onnx.TensorProto.FLOAT
+        )
+        named.data_location = onnx.TensorProto.EXTERNAL
+        named.external_data.add(key="location", value="given-at-load")
     for part in (model, proto, *proto.node, *proto.input, *proto.output, *proto.initializer):
         del part.metadata_props[:]  # stack traces, with the paths of this machine
     return model
@@ -64,4 +72,4 @@ def weightless_graph(module: nn.Module, inputs: tuple[Tensor, ...]) -> onnx.Mode
 if __name__ == "__main__":
     GRAPHS.mkdir(exist_ok=True)
     for name, (module, inputs) in networks().items():
-        onnx.save(weightless_graph(module, inputs), GRAPHS / f"{name}.onnx")
+        (GRAPHS / f"{name}.onnx").write_bytes(weightless_graph(module, inputs).SerializeToString())

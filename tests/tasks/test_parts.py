@@ -80,3 +80,18 @@ def test_real_processes_read_the_parts(monkeypatch):
     video = write_video("run.mp4", game(14, 0, [(1, 12.5, "black")]), 30)
     [result] = playlens.analyze(video, no_modes=True, checks=True, jobs=2).results
     assert found(result) == [(1, 12.5, "black")]
+
+
+def test_a_long_night_gets_a_process_for_each_core_and_a_short_one_none(monkeypatch, cli):
+    asked, run_jobs = [], analyze.run_jobs
+
+    def here(work, jobs, processes, scheduler):
+        asked.append((processes, {job.processes for job in jobs}))
+        return run_jobs(work, jobs, 1, None)
+
+    monkeypatch.setattr(analyze, "run_jobs", here)
+    monkeypatch.setenv("OMP_NUM_THREADS", "3")
+    long = [write_video(f"{n}.mp4", [flat(GREEN), flat(RED)] * 40, 1) for n in "ab"]
+    for videos in (long, [*long, "--end", 20], long[:1], [*long, "--jobs", 1]):
+        assert cli("analyze", *videos, "--no-modes", "--checks").status == 0
+    assert asked == [(3, {1}), (1, {1}), (1, {1}), (1, {1})]

@@ -56,7 +56,10 @@ def analyze(
     sample_rate: Annotated[
         float | None, typer.Option(help="Frames a second shown to the mode model (default 0.5).")
     ] = None,
-    jobs: Annotated[int, typer.Option(metavar="N", help="Recordings to work on at once.")] = 1,
+    jobs: Annotated[
+        int | None,
+        typer.Option(metavar="N", help="Recordings to work on at once; by default what suits."),
+    ] = None,
     scheduler: Annotated[
         str | None, typer.Option(metavar="ADDRESS", help="Work on this Dask cluster.")
     ] = None,

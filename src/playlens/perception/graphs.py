@@ -95,7 +95,7 @@ class Graph:
 
     def compiled(self, output: Value, threads: int) -> Network:
         large = {name: own for name, own in self._constants.items() if own.nbytes > LARGE}
-        return compile_model(self.model(output, large), threads, large)
+        return compile_model(self.model(output, large).SerializeToString(), threads, large)
 
     def model(self, output: Value, left_out: Container[str] = ()) -> Any:
         """The ONNX model, which only names the constants that are `left_out`."""

@@ -7,7 +7,6 @@ Their weights come at load, because each normal model holds its own copy.
 import os
 from collections.abc import Callable, Mapping
 from types import ModuleType
-from typing import Any
 
 import numpy as np
 
@@ -29,7 +28,7 @@ def runtime() -> ModuleType:
     return onnxruntime
 
 
-def compile_model(model: Any, threads: int = 1, external: Mapping[str, Array] = {}) -> Network:
+def compile_model(model: bytes, threads: int = 1, external: Mapping[str, Array] = {}) -> Network:
     """`external` are the constants that the ONNX `model` only names."""
     onnxruntime = runtime()
     options = onnxruntime.SessionOptions()
@@ -38,21 +37,12 @@ def compile_model(model: Any, threads: int = 1, external: Mapping[str, Array] = 
     options.add_session_config_entry("session.intra_op.allow_spinning", "0")
     values = [onnxruntime.OrtValue.ortvalue_from_numpy(own) for own in external.values()]
     options.add_external_initializers(list(external), values)
-    session = onnxruntime.InferenceSession(
-        model.SerializeToString(), options, ["CPUExecutionProvider"]
-    )
+    session = onnxruntime.InferenceSession(model, options, ["CPUExecutionProvider"])
     names = [own.name for own in session.get_inputs()]
     return lambda *arrays: session.run(None, dict(zip(names, arrays, strict=True)))[0]
 
 
 def exported_network(name: str, weights: Mapping[str, Array]) -> Network:
     """A shipped graph, with `weights` named as in its PyTorch module's `state_dict`."""
-    import onnx
-
-    model = onnx.load(GRAPHS / f"{name}.onnx")
-    # As constants and not inputs, so that the runtime can fold and repack them once.
-    for own in [own for own in model.graph.input if own.name in weights]:
-        model.graph.input.remove(own)
-        array = weights[own.name].astype(np.float32)
-        model.graph.initializer.append(onnx.numpy_helper.from_array(array, own.name))
-    return compile_model(model)
+    constants = {name: own.astype(np.float32) for name, own in weights.items() if own.ndim}
+    return compile_model((GRAPHS / f"{name}.onnx").read_bytes(), external=constants)

@@ -3,7 +3,6 @@
 from collections.abc import Sequence
 from pathlib import Path
 
-import ml_dtypes  # noqa: F401  # it teaches NumPy the bfloat16 that some models are saved in
 import numpy as np
 from safetensors import safe_open
 
@@ -14,6 +13,8 @@ class Weights:
     """Each read maps its file anew, so that what was read before doesn't stay in memory."""
 
     def __init__(self, files: Sequence[Path]) -> None:
+        import ml_dtypes  # noqa: F401  # slow; it teaches NumPy the bfloat16 of some models
+
         self._homes = {name: path for path in files for name in safe_open(path, "numpy").keys()}  # noqa: SIM118
 
     def __getitem__(self, name: str) -> Array:

@@ -9,6 +9,7 @@ from pathlib import Path
 from typing import cast
 
 from playlens.base.errors import PlaylensError, first_line
+from playlens.base.threads import cores
 from playlens.base.types import PathLike, Paths, as_paths
 from playlens.detectors.normal.detector import Normal
 from playlens.detectors.normal.night import Judged
@@ -35,6 +36,10 @@ from playlens.tasks.result_folders import result_folders
 from playlens.tasks.workers import run_jobs
 
 Outcome = Result | BaseException
+
+WORTH_PROCESSES = 150  # seconds of footage; with less, starting them costs what they gain
+MOST_MEASURED = 30  # recordings, which must add up to that
+MOST_UNASKED_JOBS = 4  # each takes half a gigabyte
 
 
 @dataclass(frozen=True)
@@ -67,6 +72,7 @@ class Job:
     source: str
     path: Path
     folder: Path
+    processes: int = 1  # that share its parts
     revision: Revision | None = None  # once the night has been judged
 
 
@@ -89,7 +95,7 @@ def analyze(
     sample_rate: float | None = None,
     reading: ReadOptions | None = None,
     models: Models | None = None,
-    jobs: int = 1,
+    jobs: int | None = 1,
     scheduler: str | None = None,
 ) -> Analyzed:
     """Find each recording's modes and, with `normal` or `checks`, anomalies; write its report.
@@ -113,6 +119,7 @@ def analyze(
         sensitivity: Above 1 finds more anomalies, and more false alarms.
         sample_rate: Frames a second that are shown to the mode model; by default 0.5.
         jobs: Processes on this machine. They share the recordings, or the parts of a single one.
+            With None, a long night without modes gets one for each core, up to four.
         scheduler: The address of a Dask scheduler whose workers see the same files.
     """
     output, inputs = Path(output), as_paths(recordings)
@@ -176,10 +183,10 @@ def _analyze_all(
     known: list[Fault],
     last_run: list[Fault],
     filing: Filing | None,
-    jobs: int,
+    jobs: int | None,
     scheduler: str | None,
 ) -> Analyzed:
-    if jobs < 1 or (scheduler and jobs > 1):
+    if jobs is not None and (jobs < 1 or (scheduler and jobs > 1)):
         raise PlaylensError("give either --jobs with 1 or more, or --scheduler")
     if not inputs:
         raise PlaylensError("no recording was given; give a video or a folder")
@@ -190,7 +197,9 @@ def _analyze_all(
     plan = replace(plan, recordings=tuple(map(Path.absolute, folders)), screenshots=screenshots)
     detectors = _analyser(run, plan).detectors if folders else []  # bad settings are said once
     work = [Job(run, plan, str(path), path.absolute(), f.absolute()) for path, f in folders.items()]
-    outcomes, places = _analyze_each(work, jobs, scheduler), None
+    jobs = jobs or (1 if scheduler else _jobs_for(plan))
+    work = [replace(job, processes=jobs) for job in work] if len(work) == 1 else work
+    outcomes, places = run_jobs(_analyze_one, work, jobs, scheduler), None
     if work and (normal := _normal(run, plan)) and normal.places:
         judged = _judge_together(outcomes, normal.places.atlas, jobs, scheduler)
         places = coverage_of(judged, normal.places.atlas, output)
@@ -222,10 +231,17 @@ def _analyze_all(
     )
 
 
-def _analyze_each(work: list[Job], jobs: int, scheduler: str | None) -> dict[Job, Outcome]:
-    if len(work) == 1 < jobs:
-        return run_jobs(partial(_analyze_one, processes=jobs), work, 1, None)
-    return run_jobs(_analyze_one, work, jobs, scheduler)
+def _jobs_for(plan: Plan) -> int:
+    """The image model keeps every core busy by itself, and the detectors don't."""
+    seconds = 0.0
+    for path in (
+        plan.recordings[:MOST_MEASURED] if plan.no_modes and len(plan.recordings) > 1 else ()
+    ):
+        with contextlib.suppress(PlaylensError):
+            seconds += Reader(path, plan.reading).expected_seconds or 0
+        if seconds >= WORTH_PROCESSES:
+            return min(cores(), MOST_UNASKED_JOBS)
+    return 1
 
 
 def _judge_together(
@@ -243,9 +259,8 @@ def _judge_together(
             judged.append(own := outcome[number])
             if cast(Result, outcomes[job]).settings.get("night") != _digest(own.revision):
                 revised[replace(job, revision=own.revision)] = job
-    outcomes |= {
-        revised[j]: own for j, own in _analyze_each(list(revised), jobs, scheduler).items()
-    }
+    again = run_jobs(_analyze_one, list(revised), jobs, scheduler)
+    outcomes |= {revised[job]: own for job, own in again.items()}
     return judged
 
 
@@ -267,7 +282,7 @@ def _read_part(job: Job, digest: str, part: Part) -> Extracted:
     return _analyser(job.run, job.plan).read_part(job.path, digest, part)
 
 
-def _analyze_one(job: Job, processes: int = 1) -> Result:
+def _analyze_one(job: Job) -> Result:
     analyser = _analyser(job.run, job.plan)
     settings = analyser.settings(job.path)
     with contextlib.suppress(PlaylensError):
@@ -280,9 +295,9 @@ def _analyze_one(job: Job, processes: int = 1) -> Result:
             return earlier
 
     settings |= {"night": night} if (night := _digest(job.revision)) else {}
-    parts = analyser.parts(job.path, processes)
+    parts = analyser.parts(job.path, job.processes)
     work = partial(_read_part, job, settings["input"]["sha256"])
-    outcomes = run_jobs(work, parts, processes, None) if parts else {}
+    outcomes = run_jobs(work, parts, job.processes, None) if parts else {}
     read = {p: own for p in parts if isinstance(own := outcomes[p], tuple) and not own[0].damage}
     # One pass also tells what is wrong with a recording.
     analysis = analyser.run(
