@@ -36,6 +36,9 @@ FAMILIES = {
     "fault network": list(learned.FAULTS),
     "change network": list(learned.CHANGES),
     "joint": ["blend"],
+    "memory": ["colour", "texture", "place"],
+    "both networks": [*learned.FAULTS, *learned.CHANGES],
+    "both networks, and memory": [*learned.FAULTS, *learned.CHANGES, "colour", "texture", "place"],
 }
 RULES = {
     "hysteresis": {"release_height": 1},

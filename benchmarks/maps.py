@@ -24,7 +24,7 @@ from playlens.results.result import require_results
 SESSIONS, SECONDS, STRIDE = 6, 60, 3
 LEVELS = "map01", "e1m2", "map08", "e2m1", "e1m5", "map15"
 VILLAGE, CROWD = "village", "map01-50"  # the latter is one level, with that many sessions
-# In each engine's units: the side of a room, which is about a second of running; a tenth of the lap.
+# In each engine's units: a room's side, or about a second of running; a tenth of the lap.
 NEAR = {"doom": 300, VILLAGE: 4}
 STUCK_SECONDS, STUCK_WITHIN, ROAMING = 30, 500, 1000  # how far apart a window's positions are
 

@@ -25,12 +25,14 @@ from benchmarks.sampling import SIZE_360P
 from playlens.base.files import DATA
 from playlens.base.threads import cores
 from playlens.base.types import unit
+from playlens.footage.encoding import VideoWriter
 
 Row = list[object]
 
 HD = 1920, 1080
 HD_SECONDS, GOOD_HD_SECONDS = 210, 70  # all the clips twice; the good ones, which come first
 RUNS = 3
+NIGHT, BRIEF_FRAMES = 20, 101
 BUSY_SECONDS = 40  # of footage
 # A child's peak memory starts at its parent's, so the parent must be small.
 LAUNCHER = """
@@ -150,6 +152,28 @@ class Bench:
         ours, _ = self.analyze([video], "--baseline", baseline)
         return [["`--baseline` on 1080p60", ours, "decoding both", peer, ""]]
 
+    def gate(self) -> list[Row]:
+        videos, options = self.good + self.glitches, ("--no-modes", "--normal", self.normal)
+        alone, _ = self.analyze(videos, *options, "--jobs", 1)
+        return [["a night at 360p", self.analyze(videos, *options)[0], "`--jobs 1`", alone, ""]]
+
+    def night(self) -> list[Row]:
+        """Brief runs, so that what a night costs besides reading them shows."""
+        (folder := self.work / "night").mkdir(exist_ok=True)
+        videos = [folder / f"{number:03}.mp4" for number in range(10 * NIGHT)]
+        if not videos[-1].exists():
+            frames = (own for path in self.good * 4 for own in av.open(path).decode(video=0))
+            for video in videos:
+                writer = VideoWriter(35, 25)
+                for number, frame in enumerate(itertools.islice(frames, BRIEF_FRAMES)):
+                    writer.write(number / 35, frame.to_ndarray(format="rgb24"))
+                video.write_bytes(writer.finish())
+        few, many = (
+            self.analyze(own, "--no-modes", "--normal", self.normal, "--jobs", 2)[0]
+            for own in (videos[::10], videos)
+        )
+        return [[f"a night of {len(videos)} runs", many, f"one of {NIGHT}", few, ""]]
+
     def _both(self, video: Path) -> dict[str, tuple[float, float]]:
         return {
             "`analyze`": self.analyze([video], "--normal", self.normal),
@@ -201,7 +225,7 @@ def _repeat(source: Path, target: Path, frames: int) -> None:
 
 
 def main() -> None:
-    parts = ("modes", "anomalies", "hd", "replay", "busy", "memory")
+    parts = ("modes", "anomalies", "hd", "replay", "gate", "night", "busy", "memory")
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("data", type=Path)
     parser.add_argument("work", type=Path)
@@ -215,7 +239,7 @@ def main() -> None:
     for part in arguments.parts:
         runs = [
             remembered(bench.work / f"speed-{part}-{number}.json", getattr(bench, part))
-            for number in range(1 if part == "memory" else RUNS)
+            for number in range(1 if part in ("memory", "night") else RUNS)
         ]
         for rows in zip(*runs, strict=True):
             ranked = sorted(rows, key=lambda row: row[1] / row[3])

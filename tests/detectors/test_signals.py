@@ -64,8 +64,7 @@ def test_boxes_lie_in_the_picture(measured):
 
 
 def test_a_released_reason_gets_its_signals_kind():
-    for name in FORMAT_1_SIGNALS:
-        signal = SIGNALS[name]
+    for signal in filter(None, map(SIGNALS.get, FORMAT_1_SIGNALS)):
         for reason in filter(None, (signal.high, signal.low)):
             assert make_result(anomalies=[(0, 1, reason)]).anomalies[0].kind == signal.kind
 
@@ -74,7 +73,7 @@ def test_a_model_in_another_order_and_without_a_signal(toy):
     with safe_open(toy.normal, "numpy") as file:
         header = json.loads(file.metadata()[storage.METADATA_KEY])
     arrays = safetensors.numpy.load_file(toy.normal)
-    kept = [column for column, name in enumerate(header["signals"]) if name != "tear"][::-1]
+    kept = [column for column, name in enumerate(header["signals"]) if name != "contrast"][::-1]
     for name in arrays:
         if name in ("thresholds.usual", "thresholds.reach", "thresholds.whitening"):
             arrays[name] = arrays[name].take(kept, axis=0)
@@ -89,4 +88,4 @@ def test_a_model_in_another_order_and_without_a_signal(toy):
         for model in (toy.normal, "older")
     )
     assert older.anomalies == whole.anomalies and len(older.anomalies) == 5
-    assert whole.warnings == [] and "not checked: tear;" in older.warnings[0]
+    assert whole.warnings == [] and "not checked: contrast;" in older.warnings[0]

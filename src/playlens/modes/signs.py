@@ -136,7 +136,7 @@ def telling_words(own: Sequence[str], others: Sequence[str]) -> list[str]:
 
 
 def with_words(margins: Array, text: str, telling: Mapping[int, Sequence[str]]) -> Array:
-    """Margins of a picture. A mode in doubt holds with half of its words, and not with hardly any."""
+    """One picture's margins. Half of its words confirm a mode in doubt, and too few rule it out."""
     margins = margins.copy()
     for mode, words in telling.items() if text else ():
         if abs(margins[mode]) < WORDS_SAY:

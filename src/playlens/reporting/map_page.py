@@ -87,8 +87,8 @@ def _arranged(flows: Array) -> tuple[Array, list[int]]:
 def _roads(flows: Array, centres: Array) -> list[Road]:
     both, roads = flows + flows.T, []
     nearness = 1 / (2 + cdist(centres, centres))  # parts ties
-    main = np.argsort(np.argsort(-both - nearness, axis=1), axis=1)
-    main = (main < MAIN_ROADS) | (main.T < MAIN_ROADS)
+    ranks = np.argsort(np.argsort(-both - nearness, axis=1), axis=1)
+    main = (ranks < MAIN_ROADS) | (ranks.T < MAIN_ROADS)
     for one, other in np.argwhere(np.triu(both)).tolist():
         first, last = centres[one], centres[other]
         along = last - first

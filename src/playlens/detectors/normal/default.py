@@ -9,7 +9,6 @@ from numpy.lib.stride_tricks import sliding_window_view
 
 from playlens.base.arrays import Arrays, prefixed, under
 from playlens.base.types import Array, Region
-from playlens.detectors.normal.critic import Critic, cell_features
 from playlens.detectors.normal.features import FeatureExtractor, Features
 from playlens.detectors.normal.grid import CELL, Size, hot_boxes
 from playlens.detectors.normal.hud import Hud
@@ -25,7 +24,6 @@ class DefaultScorer:
     """Many signals, each of which gets its own threshold."""
 
     memory: Memory
-    critics: Sequence[Critic]
     hud: Hud
     network: FaultNetwork
     reference: Array  # the network's vectors of good cells
@@ -63,30 +61,20 @@ class DefaultScorer:
 
     def arrays(self) -> Arrays:
         arrays = {f"memory.{own.name}": getattr(self.memory, own.name) for own in fields(Memory)}
-        for number, critic in enumerate(self.critics):
-            arrays |= {f"critic.{number}.{n}": layer for n, layer in enumerate(critic.layers)}
         arrays |= {"hud.layouts": self.hud.layouts, "hud.least": self.hud.least}
         return arrays | prefixed("network", self.network.weights) | {"reference": self.reference}
 
     @staticmethod
     def from_arrays(arrays: Mapping[str, Array]) -> "DefaultScorer":
-        layers: dict[str, list[Array]] = {}
-        for name, layer in sorted(under("critic", arrays).items()):
-            layers.setdefault(name.partition(".")[0], []).append(layer)
         return DefaultScorer(
             Memory(**under("memory", arrays)),
-            [Critic(critic) for critic in layers.values()],
             Hud(**under("hud", arrays)),
             FaultNetwork(under("network", arrays)),
             arrays["reference"],
         )
 
     def _maps(self, ticks: Features, hidden: Array) -> tuple[Array, Array]:
-        features = cell_features(ticks.cells, ticks.maps)
-        log_odds = np.mean([critic.log_odds(features) for critic in self.critics], axis=0)
-        # How sure the critic is that a cell is fine says nothing, and would hide a damaged one.
-        damage = np.where(np.isnan(ticks.maps[:, 0]), np.nan, np.logaddexp(0, log_odds))
-        named = self.memory.maps(ticks) | {"damage": damage}
+        named = self.memory.maps(ticks)
         maps = np.stack([named[name] for name in MAPS], axis=1, dtype=np.float32)
         if hidden.any():
             maps[:, :, hidden] = np.median(maps, axis=(2, 3))[..., None]

@@ -69,7 +69,7 @@ class FeatureExtractor:
 
     def __init__(self, size: Size, rate: float, network: FaultNetwork) -> None:
         self.start: float | None = None
-        self.flow = Flow(size)
+        self._flow = Flow(size)
         self.pictures: deque[Picture] = deque(maxlen=HISTORY)
         self._size, self._network = size, network
         self._stack = Steps(size)
@@ -146,7 +146,7 @@ class FeatureExtractor:
         picture, cells = self.pictures[middle], describe_cells(self.pictures[middle])
         maps, camera = np.full((len(FLOW_CHANNELS), *cells.shape[:2]), np.nan), None
         if len(greys) > 2 * self._stride:
-            maps, camera = self.flow.measure(*greys[-3:])
+            maps, camera = self._flow.measure(*greys[-3:])
         steps, consecutive = np.array(self._steps), self._steps_since_drop >= len(self._steps)
         self._recent_maps.append(maps)
         planes, self._planes, self._steps = self._planes, [], self._steps[-1:]

@@ -1,7 +1,7 @@
 """Learning the default scorer. Each part of the footage is judged by what the rest taught."""
 
 import sqlite3
-from collections.abc import Callable, Iterable, Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass
 from typing import TypeVar
 
@@ -11,10 +11,8 @@ import safetensors.numpy
 from playlens.base import progress
 from playlens.base.errors import PlaylensError, first_line
 from playlens.base.streams import Reservoir
-from playlens.base.threads import in_parallel
 from playlens.base.types import Array, Picture, Span, runs
 from playlens.detectors.normal.calibration import FalseAlarms, calibrate
-from playlens.detectors.normal.critic import Critic, cell_features, surrogate_rows
 from playlens.detectors.normal.default import DefaultScorer
 from playlens.detectors.normal.events import Event, find_events
 from playlens.detectors.normal.features import FeatureExtractor, Features, view_time
@@ -51,11 +49,12 @@ class BlockStore:
         self._reservoir = Reservoir(MAX_BLOCKS, rng)
         self._blocks: dict[int, Block] = {}
 
-    def add(self, recording: int, start: float, ticks: Features, faulty: Array) -> None:
+    def add(self, recording: int, start: float, ticks: Features) -> None:
         if (slot := self._reservoir.slot()) is None:
             return
-        arrays = {**vars(ticks), "faulty": faulty}
-        packed = safetensors.numpy.save({k: np.ascontiguousarray(v) for k, v in arrays.items()})
+        packed = safetensors.numpy.save(
+            {k: np.ascontiguousarray(v) for k, v in vars(ticks).items()}
+        )
         try:
             with self._database:
                 self._database.execute("REPLACE INTO blocks VALUES (?, ?)", (slot, packed))
@@ -65,15 +64,12 @@ class BlockStore:
             ) from error
         self._blocks[slot] = Block(recording, start, len(ticks), slot)
 
-    def load(self, block: Block) -> tuple[Features, Array]:
-        """The ticks, and the features of the surrogate faults that were made from them."""
-        [[packed]] = self._database.execute("SELECT arrays FROM blocks WHERE slot=?", [block.slot])
-        arrays = safetensors.numpy.load(packed)
-        faulty = arrays.pop("faulty")
-        return Features(**arrays), faulty
-
     def features(self, blocks: Sequence[Block]) -> Iterator[Features]:
-        return (self.load(block)[0] for block in blocks)
+        for block in blocks:
+            [[packed]] = self._database.execute(
+                "SELECT arrays FROM blocks WHERE slot=?", [block.slot]
+            )
+            yield Features(**safetensors.numpy.load(packed))
 
     def folds(self, count: int) -> list[list[Block]]:
         """Whole recordings where there are enough, and consecutive stretches otherwise."""
@@ -93,14 +89,9 @@ class BlockStore:
 
 Part = TypeVar("Part")
 
-FEWEST_SURROGATES = 40  # ten for each fold
-# Cells that the critic learns from: in all, and at most from one block.
-USUAL_CELLS, HARD_CELLS, FAULTY_CELLS = 60_000, 40_000, 50_000
-CELLS_A_BLOCK = 1200
-ARCHIVED_CELLS = 20_000  # of each sort, for `--extend`; they are most of a model's size
+FEWEST_FRAMES = 5  # that the signals of motion need
 REFERENCE_CELLS = 4800  # the network compares each cell that it sees with all of these
 HUD_FRAMES = 300  # of a fold
-EAGER_TICKS = 2400  # a surrogate is made at every tick until there are enough, then more rarely
 
 
 class DefaultLearner:
@@ -113,7 +104,7 @@ class DefaultLearner:
         earlier: NormalModel | None = None,
         budget: float | None = None,
     ) -> None:
-        self._seed, self._settings, self._earlier = seed, settings, earlier
+        self._settings, self._earlier = settings, earlier
         self._budget = budget or settings.false_alarms_per_hour
         known = earlier.scorer if earlier else None
         self._known = known if isinstance(known, DefaultScorer) else None
@@ -123,44 +114,32 @@ class DefaultLearner:
         self._blocks = BlockStore(self._rng)
         self._places = PlaceLearner(earlier.places if earlier else None, settings.places)
         self._names: list[str] = []
-        self._ticks_seen = self._surrogates = 0
+        self._frames = 0
 
     def add(self, name: str, frames: Iterable[tuple[float, Picture]], rate: float) -> None:
         self._names.append(name)
         self._places.begin_recording(name)
         extractor, start = None, 0.0
         ticks: list[Features] = []
-        faulty: list[Array] = []
         for time, picture in frames:
             if extractor is None:
                 self._size = self._size or working_size(picture)
                 extractor, start = FeatureExtractor(self._size, rate, self._network), time
+            self._frames += 1
             described = list(extractor.pictures)[-2:]
             for tick in extractor.push(time, picture):
                 self._places.add(view_time(start, len(ticks) + 1, rate), tick, described[0])
                 ticks.append(tick)
-                self._ticks_seen += 1
-                chance = max(0.2, EAGER_TICKS / self._ticks_seen)
-                if len(extractor.pictures) >= 3 and self._rng.random() < chance:
-                    faulty.append(
-                        surrogate_rows(list(extractor.pictures), extractor.flow, self._rng)
-                    )
                 if len(ticks) == BLOCK:
-                    self._store(start, ticks, faulty)
-                    ticks, faulty, start = [], [], start + BLOCK * TICK
+                    self._blocks.add(len(self._names) - 1, start, Features.join(ticks))
+                    ticks, start = [], start + BLOCK * TICK
         if extractor is not None:
-            self._store(start, ticks + extractor.finish(), faulty)
-
-    def _store(self, start: float, ticks: list[Features], faulty: list[Array]) -> None:
-        self._surrogates += len(faulty)
-        width = cell_features(ticks[0].cells, ticks[0].maps).shape[-1]
-        rows = np.concatenate([np.zeros((0, width), np.float16), *faulty])
-        self._blocks.add(len(self._names) - 1, start, Features.join(ticks), rows)
+            self._blocks.add(len(self._names) - 1, start, Features.join(ticks + extractor.finish()))
 
     def finish(self, interruptions: Sequence[Interruption] = ()) -> Learned:
         try:
             folds = self._blocks.folds(self._settings.folds)
-            if len(folds) < 2 or self._surrogates < FEWEST_SURROGATES:
+            if len(folds) < 2 or self._frames < FEWEST_FRAMES:
                 raise PlaylensError(f"{self._names[0]}: too few frames to learn from; give more")
             return self._learn(folds, interruptions)
         finally:
@@ -172,13 +151,11 @@ class DefaultLearner:
             for fold in progress.track(folds, "Learning the look")
         ]
         memories += [self._known.memory] if self._known else []
-        critics, good, faulty = self._train_critics(folds)
         greys, cells = zip(*(self._samples(fold, interruptions) for fold in folds), strict=True)
         held_out = []
         for number, fold in enumerate(progress.track(folds, "Calibrating")):
             rest = self._scorer(
                 _without(memories, number),
-                [critics[number]],
                 _without(greys, number),
                 _without(cells, number),
             )
@@ -211,12 +188,8 @@ class DefaultLearner:
                 memories[number] = Memory.of(
                     ticks[~mark] for ticks, mark in pairs if not mark.all()
                 )
-        archive = {
-            "good_cells": good,
-            "faulty_cells": faulty,
-            "held_out": np.concatenate(held_out)[: MAX_BLOCKS * BLOCK],
-        }
-        scorer = self._scorer(memories, critics, greys, cells)
+        archive = {"held_out": np.concatenate(held_out)[: MAX_BLOCKS * BLOCK]}
+        scorer = self._scorer(memories, greys, cells)
         places = self._places.finish()
         counted = self._count_false_alarms(held_out)
         counted += places.false_alarms(self._settings.places) if places else 0
@@ -267,7 +240,6 @@ class DefaultLearner:
     def _scorer(
         self,
         memories: Sequence[Memory],
-        critics: list[Critic],
         greys: Sequence[Array],
         cells: Sequence[Array],
     ) -> DefaultScorer:
@@ -275,56 +247,7 @@ class DefaultLearner:
         if self._known:
             hud, cells = self._known.hud.plus(hud), [*cells, self._known.reference]
         reference = choose_reference(np.concatenate(cells), REFERENCE_CELLS, self._rng)
-        return DefaultScorer(Memory.merge(memories), critics, hud, self._network, reference)
-
-    def _train_critics(self, folds: list[list[Block]]) -> tuple[list[Critic], Array, Array]:
-        """One critic for each fold, which it has not seen; and some cells they learned from."""
-        blocks = sum(map(len, folds))
-
-        def gather(total: int, pick: Callable[[Block, int], Array]) -> list[Array]:
-            count = min(CELLS_A_BLOCK, total // blocks)
-            return [
-                np.concatenate([pick(b, count).astype(np.float16) for b in fold]) for fold in folds
-            ]
-
-        def any_of(rows: Array, count: int) -> Array:
-            return rows[self._rng.permutation(len(rows))[:count]]
-
-        good = gather(USUAL_CELLS, lambda block, count: any_of(self._cells(block), count))
-        faulty = gather(
-            FAULTY_CELLS, lambda block, count: any_of(self._blocks.load(block)[1], count)
-        )
-        # A random sample misses the game's rare views, which are the ones that look like faults.
-        first_pass = Critic.train(good, faulty, self._seed, epochs=4)
-
-        def hardest(block: Block, count: int) -> Array:
-            cells = self._cells(block)
-            return cells[np.argsort(-first_pass.log_odds(cells))[:count]]
-
-        good = [
-            np.concatenate(pair) for pair in zip(good, gather(HARD_CELLS, hardest), strict=True)
-        ]
-        if self._earlier:
-            good.append(self._earlier.archive["good_cells"])
-            faulty.append(self._earlier.archive["faulty_cells"])
-
-        def train(number: int) -> Critic:
-            return Critic.train(
-                _without(good, number), _without(faulty, number), self._seed + number
-            )
-
-        trained = in_parallel(train, range(len(folds)))
-        critics = [next(trained) for _ in progress.track(folds, "Training the critic")]
-        return (
-            critics,
-            any_of(np.concatenate(good), 2 * ARCHIVED_CELLS),
-            any_of(np.concatenate(faulty), ARCHIVED_CELLS),
-        )
-
-    def _cells(self, block: Block) -> Array:
-        ticks, _ = self._blocks.load(block)
-        features = cell_features(ticks.cells, ticks.maps)
-        return features.reshape(-1, features.shape[-1])
+        return DefaultScorer(Memory.merge(memories), hud, self._network, reference)
 
     def _during(self, block: Block, interruptions: Sequence[Interruption]) -> Array:
         own = [

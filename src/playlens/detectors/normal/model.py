@@ -60,8 +60,8 @@ class NormalModel:
     """What is known of one game.
 
     Attributes:
-        archive: What `learn --extend` needs of footage that is no longer at hand: some of the
-            critics' `good_cells` and `faulty_cells`, and `held_out` signals. Empty for a VAE.
+        archive: What `learn --extend` needs of footage that is no longer at hand: its
+            `held_out` signals. Empty for a VAE.
         checksum: That of the file that it came from.
     """
 
@@ -143,7 +143,7 @@ def _model(stored: dict[str, Any], arrays: Arrays, checksum: str) -> NormalModel
     dismissals = under("dismissals", arrays)
     dismissals["allowed"] = pick(dismissals["allowed"], columns, 0, axis=1)
     if archive := under("archive", arrays):
-        archive["held_out"] = pick(archive["held_out"], columns, np.nan, axis=1)
+        archive = {"held_out": pick(archive["held_out"], columns, np.nan, axis=1)}
     return NormalModel(
         Header.model_validate(stored | {"lacks": lacks}),
         kind.from_arrays(arrays),

@@ -93,7 +93,7 @@ class NormalSettings:
 
     # Calibration
     false_alarms_per_hour: float = 3.0  # unless another budget is given; the rooms are set for it
-    folds: int = 4  # each costs a critic; with fewer, the rest is too unlike the whole
+    folds: int = 4  # with fewer, the rest is too unlike the whole
     peak_gap_ticks: int = 40  # peaks nearer than this are one occurrence
     ticks_a_peak: int = 200  # a tail is fitted to one peak for so much footage...
     peak_counts: tuple[int, int] = (4, 30)  # ...but to at least and at most so many

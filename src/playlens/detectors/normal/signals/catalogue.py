@@ -8,9 +8,9 @@ from playlens.detectors.normal.signals.agents import Agents, Spawns
 from playlens.detectors.normal.signals.flow import FLOW_MAPS
 from playlens.detectors.normal.signals.learned import CHANGES, FAULTS, HUD, LEARNED_MAPS, NEW_LEVEL
 from playlens.detectors.normal.signals.signal import VAGUE, Signal, SignalGroup
-from playlens.detectors.normal.signals.whole_frame import Appearance, Camera, FramePacing, Tear
+from playlens.detectors.normal.signals.whole_frame import Appearance, Camera, FramePacing
 
-GROUPS: list[type[SignalGroup]] = [FramePacing, Camera, Tear, Appearance, Agents, Spawns]
+GROUPS: list[type[SignalGroup]] = [FramePacing, Camera, Appearance, Agents, Spawns]
 MEASURES = {name: signal for group in GROUPS for name, signal in group.signals.items()}
 MAPS = FLOW_MAPS | LEARNED_MAPS  # these have a value for each cell
 
@@ -20,7 +20,6 @@ PATCHES: dict[str, tuple[tuple[int, int] | None, float]] = {
     "spot": ((1, 1), 1.6),
     "patch": ((2, 2), 1.25),
     "area": ((4, 4), 0.9),
-    "strip": ((1, 8), 0.9),
     "whole": (None, 0.7),
 }
 POOLED_MAPS = {

@@ -30,7 +30,7 @@ FLOW_MAPS = {
         joint_noise=STEADY,
     ),
 }
-# A stored critic reads these, in this order. The last four raise no alarm themselves.
+# A stored fault network reads these, in this order. The last four raise no alarm themselves.
 FLOW_CHANNELS = (
     "shimmer", "popping", "blinking", "shaking", "pinned",
     "speed", "change_before", "change_after", "change_across",

@@ -9,7 +9,7 @@ from playlens.detectors.normal.signals.signal import STEADY, TIGHT, Signal
 
 # Held-out peaks of these maps come from a part of the footage, so they overstate what the whole
 # model will see, and a narrow margin is enough.
-# Colour is in nats of surprise, texture and place in cell-descriptor units, damage in log-odds.
+# Colour is in nats of surprise, texture and place in cell-descriptor units.
 HUD = {  # shares of what stays in one place on the screen
     "hud": Signal("hud_missing", 0.15, TIGHT, 0, "the HUD is gone", least=0.55),
     "hud_part": Signal("hud_missing", 0.15, TIGHT, 2, "part of the HUD is gone", least=0.55),
@@ -30,7 +30,6 @@ LEARNED_MAPS = {
     "place": Signal(
         "hud", 0.5, 0.6, 4, "the HUD or the layout of the screen is wrong", novelty=True
     ),
-    "damage": Signal("misdrawn", 1.0, 0.2, 5, "part of the picture looks wrongly drawn", least=8),
 }
 
 
