@@ -125,7 +125,7 @@ def test_search_by_words_and_by_example(fakes, cli):
     for query, best in (("a blue room", ("a.mp4", 7)), ("example.png", ("b.mp4", 3))):
         hits = [json.loads(line) for line in cli("search", query, "out", "--json").out.splitlines()]
         assert (hits[0]["source"], hits[0]["time"]) == best
-        assert len(hits) == 1
+        assert [hit["doubtful"] for hit in hits] == [False] + [True] * (len(hits) - 1)
 
 
 def test_compare(fakes, cli):

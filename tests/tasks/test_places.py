@@ -89,6 +89,16 @@ def test_a_missing_crate_is_one_fault_with_the_good_view_beside_it(night):
     assert Path("out1/0/result.json").stat().st_mtime_ns == written
 
 
+def test_a_night_on_dask_is_judged_as_it_is_here(night, model):
+    from distributed import LocalCluster
+
+    done, options = night(1, "west"), {"no_modes": True, "normal": model}
+    local = {"host": "127.0.0.1", "protocol": "tcp", "dashboard_address": "127.0.0.1:0"}
+    with LocalCluster(n_workers=1, threads_per_worker=1, memory_limit=0, **local) as cluster:
+        there = playlens.analyze("1", "there", scheduler=cluster.scheduler_address, **options)
+    assert there.results == done.results and lasting(there)
+
+
 def test_a_surprise_in_one_run_is_no_fault_even_beside_its_copy(night, model):
     done = night(2, surprise=True)
     assert not lasting(done) and done.places.compared > 0.9

@@ -20,6 +20,7 @@ PATCHES: dict[str, tuple[tuple[int, int] | None, float]] = {
     "spot": ((1, 1), 1.6),
     "patch": ((2, 2), 1.25),
     "area": ((4, 4), 0.9),
+    "strip": ((1, 8), 0.9),
     "whole": (None, 0.7),
 }
 POOLED_MAPS = {
