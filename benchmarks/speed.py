@@ -153,7 +153,7 @@ class Bench:
         return [["`--baseline` on 1080p60", ours, "decoding both", peer, ""]]
 
     def gate(self) -> list[Row]:
-        videos, options = self.good + self.glitches, ("--no-modes", "--normal", self.normal)
+        videos, options = [self.good[0], *self.glitches], ("--no-modes", "--normal", self.normal)
         alone, _ = self.analyze(videos, *options, "--jobs", 1)
         return [["a night at 360p", self.analyze(videos, *options)[0], "`--jobs 1`", alone, ""]]
 

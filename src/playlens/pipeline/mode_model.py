@@ -84,13 +84,6 @@ class Encoding:
         return PictureExample(self.vector, self.layout, self.sketch, modes, source, stretch)
 
 
-def cheap_encoding(picture: Picture) -> Encoding:
-    """All that needs no large model."""
-    picture = shrink(picture, MEDIUM_PIXELS)
-    cells = cells_of(picture, SPOT_GRID, SPOT_DIMENSIONS)
-    return Encoding(layout=layout_of(picture, cells), sketch=sketch_of(picture))
-
-
 def pictures_of(encodings: Sequence[Encoding]) -> Pictures:
     vectors = np.array([encoding.vector for encoding in encodings], np.float32)
     layouts, sketches = zip(*((own.layout, own.sketch) for own in encodings), strict=True)
@@ -110,7 +103,9 @@ class ModeModel:
         self, mode_set: ModeSet, method: str, models: Models | None, teaching: bool = False
     ) -> None:
         self.detailed = teaching or bool(mode_set.taught)
-        signs = mode_set.taught and mode_set.taught.details.signs
+        details = mode_set.taught and mode_set.taught.details
+        signs = details and details.signs
+        self.reads_spots = teaching or bool(details and signs and details.recipe.layout)
         self.screen_words = signs.words if signs and signs.words and can_read_screens() else {}
         self.mode_set = mode_set
         self.modes = list(mode_set.modes)
@@ -193,7 +188,7 @@ class ModeModel:
         encodings = [Encoding()] * len(pictures)
         texts: Sequence[str] = [""] * len(pictures)
         if route not in ("caption", "supplied"):
-            cheap = in_parallel(cheap_encoding, pictures) if self.detailed else encodings
+            cheap = in_parallel(self.cheap_encoding, pictures) if self.detailed else encodings
             vectors = self.vectors(pictures, remember, exact)
             encodings = [replace(p, vector=v) for p, v in zip(cheap, vectors, strict=True)]
             texts = self.tagger.tags(vectors.astype(np.float32)) if route == "tags" else texts
@@ -202,6 +197,13 @@ class ModeModel:
                 self._describer.describe(p) for p in progress.track(pictures, "Reading pictures")
             ]
         return [replace(own, read=text) for own, text in zip(encodings, texts, strict=True)]
+
+    def cheap_encoding(self, picture: Picture) -> Encoding:
+        """All that needs no large model."""
+        picture, cells = shrink(picture, MEDIUM_PIXELS), np.zeros((*SPOT_GRID, SPOT_DIMENSIONS))
+        if self.reads_spots:
+            cells = cells_of(picture, SPOT_GRID, SPOT_DIMENSIONS)
+        return Encoding(layout=layout_of(picture, cells), sketch=sketch_of(picture))
 
     def vectors(self, pictures: Sequence[Picture], remember: bool, exact: bool = False) -> Array:
         """Rounded as they are stored, so that an answer from the cache is the same answer."""

@@ -21,7 +21,7 @@ from playlens.modes.estimator import VectorEstimator
 from playlens.modes.modeset import Taught
 from playlens.modes.play_area import PlayArea, find_play_area
 from playlens.modes.sampling import SampledFrame, Sampler
-from playlens.pipeline.mode_model import Encoding, ModeModel, cheap_encoding
+from playlens.pipeline.mode_model import Encoding, ModeModel
 from playlens.results.result import ModeSpan
 
 SPOT_CHECK = 16  # every so many pictures, one is asked about regardless
@@ -71,7 +71,7 @@ class Cascade:
         self._estimator = VectorEstimator(taught.details.sketches(), taught.vectors(), corrections)
 
     def encode(self, pictures: Sequence[Picture], after_cuts: Sequence[bool]) -> list[Encoding]:
-        encodings = list(in_parallel(cheap_encoding, pictures))
+        encodings = list(in_parallel(self._mode_model.cheap_encoding, pictures))
         sketches = np.array([encoding.sketch for encoding in encodings])
         due = (self._seen + np.arange(len(pictures))) % SPOT_CHECK == 0
         self._seen += len(pictures)
@@ -123,7 +123,8 @@ class ModeStage(Stage):
         self._finds_area = by_phrases and not whole_frames
         self._reads = bool(model.screen_words) and timing == "batched"
         definition = (self._taught or self._reads) and model.mode_set.definition()
-        self.key = self._perception, definition, self._finds_area, model.detailed, self._reads
+        kept = model.detailed, model.reads_spots, self._reads
+        self.key = self._perception, definition, self._finds_area, kept
 
     def describe(self, with_text: bool) -> dict[str, Any]:
         timing = {"threshold": 0.5, "smoothing": segments.SMOOTHING, "shortest": segments.SHORTEST}
