@@ -21,7 +21,7 @@ from playlens.modes.modeset import load_modes
 from playlens.modes.segments import STEP
 from playlens.modes.teaching import modes_at
 from playlens.modes.validation import score_answers
-from playlens.pipeline.mode_model import Encoding, ModeModel, cheap_encoding
+from playlens.pipeline.mode_model import Encoding, ModeModel
 
 SIZE_360P = 640, 360
 
@@ -42,8 +42,9 @@ def measure(video: Path, teachers: Sequence[Path], work: Path) -> list[float]:
     """playlens's and the script's balanced accuracy of threat: untaught, and then taught."""
     peers.siglip(str(file := work / "script.npz"), str(video))
     pictures = itertools.chain.from_iterable(peers.sampled(video, 1, SIZE_360P))
+    cheap = ModeModel(load_modes(None), "picture", None, teaching=True).cheap_encoding
     encodings = [
-        replace(cheap_encoding(picture), vector=vector)
+        replace(cheap(picture), vector=vector)
         for vector, picture in zip(unit(np.load(file)[video.stem]), pictures, strict=True)
     ]
 
