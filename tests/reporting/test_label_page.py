@@ -8,7 +8,9 @@ from playwright.sync_api import expect
 import playlens
 from tests.helpers import BLUE, GREEN, GREY, RED, flat, press_save, write_video
 
-SECOND_CLICK = "own => own.dispatchEvent(new MouseEvent('click', {bubbles: true, detail: 2}))"
+# Found and clicked in one step, since a button that is redrawn meanwhile has left the page.
+SECOND_CLICK = """document.querySelector('#modes button')
+  .dispatchEvent(new MouseEvent('click', {bubbles: true, detail: 2}))"""
 
 
 @pytest.mark.usefixtures("fakes")
@@ -48,7 +50,7 @@ def test_two_tabs_answer_into_the_folder_and_teach_needs_no_download(asked, open
     for page in (first, second):
         expect(page.locator("#progress")).to_have_text("0 of 5 answered")
     first.locator("#modes button").first.click()
-    first.locator("#modes button").first.evaluate(SECOND_CLICK)
+    first.evaluate(SECOND_CLICK)
     expect(first.locator("#progress")).to_have_text("1 of 5 answered")
     second.locator("#steps button").nth(2).click()
     second.keyboard.type("3d map\n")
