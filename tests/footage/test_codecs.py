@@ -4,11 +4,13 @@ from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 
 import av
+import cv2
 import numpy as np
 import pytest
 from PIL import Image
 
 from playlens import PlaylensError, ReadOptions
+from playlens.base.types import SMALL_PIXELS
 from playlens.footage.encoding import VideoWriter
 from playlens.footage.filters import Converter
 from playlens.footage.images import read_image
@@ -95,3 +97,17 @@ def test_ignoring_all_between_the_bars_is_refused():
     write_video("a.mp4", [np.pad(flat(RED), [(16, 16), (0, 0), (0, 0)])] * 20)
     with pytest.raises(PlaylensError, match="nothing but its black bars"):
         Reader(Path("a.mp4"), ReadOptions(ignore=[(0, 0.15, 1, 0.85)]))
+
+
+@pytest.mark.parametrize("size", [(1920, 1080), (3840, 2160), (1366, 768), (1080, 1920)])
+@pytest.mark.parametrize(("matrix", "levels"), [(2, 0), (1, 2), (6, 1)])
+def test_halving_a_large_frame_first_gives_the_same_picture(size, matrix, levels):
+    blobs = np.random.default_rng(0).integers(0, 256, (18, 32, 3), np.uint8)
+    picture = cv2.resize(blobs, size, interpolation=cv2.INTER_CUBIC)
+    frame = av.VideoFrame.from_ndarray(picture, format="rgb24")
+    pictures = []
+    for layout in ("yuv420p", "nv12"):  # the second is left to FFmpeg
+        own = frame.reformat(format="yuv420p").reformat(format=layout)
+        own.colorspace, own.color_range = matrix, levels
+        pictures.append(Converter(own, 1).convert(own, SMALL_PIXELS))
+    assert cv2.absdiff(*pictures).mean() < 1

@@ -5,9 +5,10 @@ from fractions import Fraction
 
 import av
 import av.filter
+import cv2
 import numpy as np
 
-from playlens.base.types import Picture
+from playlens.base.types import Array, Picture
 
 HDR_TRANSFERS = {16, 18}  # PQ and HLG, as ITU-T H.273 numbers them
 # Keeps everything up to SDR white (203 nits, as in ITU-R BT.2408) as it was, so HDR and SDR
@@ -16,6 +17,8 @@ TONE_MAP = ":out_transfer=bt709:out_primaries=bt709:intent=relative_colorimetric
 UNTAGGED = 2  # H.273's "unspecified" matrix, which FFmpeg takes for BT.601 at any size
 HD_WIDTH, SD_HEIGHT = 1280, 576  # pixels; players take untagged video past these for BT.709
 MICROSECOND = Fraction(1, 10**6)
+HALVED_FORMATS = {"yuv420p", "yuvj420p"}
+LEAST_SHRINKING = 2  # times, that is left to FFmpeg after halving; less would blur the picture
 
 Filter = tuple[str, str | None]
 Timed = tuple[float, av.VideoFrame]
@@ -48,6 +51,26 @@ def _graph(frame: av.VideoFrame, filters: list[Filter]) -> av.filter.Graph:
     return graph
 
 
+def _planes(frame: av.VideoFrame) -> list[Array]:
+    return [np.asarray(own).reshape(own.height, -1)[:, : own.width] for own in frame.planes]
+
+
+def _halved(frame: av.VideoFrame, width: int, height: int) -> av.VideoFrame:
+    """Towards that size. OpenCV halves a frame several times as fast as FFmpeg scales it."""
+    while (
+        frame.format.name in HALVED_FORMATS
+        and frame.width % 4 == frame.height % 4 == 0
+        and min(frame.width / width, frame.height / height) >= 2 * LEAST_SHRINKING
+    ):
+        half = av.VideoFrame(frame.width // 2, frame.height // 2, frame.format.name)
+        for name in ("colorspace", "color_range", "color_trc", "color_primaries"):
+            setattr(half, name, getattr(frame, name))
+        for whole, plane in zip(_planes(frame), _planes(half), strict=True):
+            cv2.resize(whole, plane.shape[::-1], plane, interpolation=cv2.INTER_AREA)
+        frame = half
+    return frame
+
+
 class Converter:
     """Scales, tone-maps and turns upright the frames of one stream."""
 
@@ -66,17 +89,18 @@ class Converter:
     def convert(self, frame: av.VideoFrame, pixels: float, tone_map: bool = True) -> Picture:
         """The upright RGB picture, of at most about this many pixels."""
         form = (*_form(frame), pixels, tone_map)
+        sides = frame.width * self._pixel_aspect, frame.height
+        scale = min(1, (pixels / (sides[0] * sides[1])) ** 0.5)
+        width, height = (max(2, round(side * scale)) for side in sides)
+        smaller = _halved(frame, width, height)
         if form not in self._graphs:
-            width, height = frame.width * self._pixel_aspect, frame.height
-            scale = min(1, (pixels / (width * height)) ** 0.5)
-            size = f"w={max(2, round(width * scale))}:h={max(2, round(height * scale))}:flags=area"
-            colour = _colour_options(frame, tone_map)
-            filters: list[Filter] = [("scale", size + colour), ("format", "rgb24"), *self._turns]
+            scaling = f"w={width}:h={height}:flags=area{_colour_options(frame, tone_map)}"
+            filters: list[Filter] = [("scale", scaling), ("format", "rgb24"), *self._turns]
             if len(self._graphs) > 8:  # a window that is dragged to a new size has many
                 self._graphs.clear()
-            self._graphs[form] = _graph(frame, filters)
+            self._graphs[form] = _graph(smaller, filters)
         graph = self._graphs[form]
-        graph.vpush(frame)
+        graph.vpush(smaller)
         return graph.vpull().to_ndarray()
 
 
