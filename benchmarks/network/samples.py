@@ -14,8 +14,8 @@ from benchmarks.network.clips import CHANGED, GOOD, Clip
 from benchmarks.network.disguises import recoded, recolouring, with_gamma
 from benchmarks.network.pretrained import raw_cells
 from playlens.base.arrays import Arrays, under
-from playlens.base.types import Array, Picture
-from playlens.detectors.normal.cells import spread_out, squared_distances
+from playlens.base.types import Array, Picture, squared_distances
+from playlens.detectors.normal.cells import spread_out
 from playlens.detectors.normal.grid import TICK, cell_means
 from playlens.detectors.normal.network import RECENT_TICKS, motion_channels
 from playlens.detectors.normal.signals.flow import Flow

@@ -59,7 +59,8 @@ def model(tmp_path_factory):
 @pytest.fixture
 def night(model):
     def judge(number, *gone, runs=3, surprise=False, history=None, jobs=1, **route):
-        for run in range(runs):
+        # A night is recorded once, since x264 doesn't always give the same bytes again.
+        for run in () if Path(str(number)).exists() else range(runs):
             seed = 10 * number + run
             play(f"{number}/{run}.mp4", seed, *gone, passer_by=surprise and not run, **route)
         return playlens.analyze(

@@ -93,6 +93,14 @@ def unit(vectors: Array) -> Array:
     return np.asarray(vectors / np.maximum(lengths, 1e-12))
 
 
+def squared_distances(points: Array, others: Array) -> Array:
+    """Between rows, over any leading axes. Rounding may leave one a little under zero."""
+    products = points @ np.swapaxes(-2 * others, -1, -2)
+    products += (others**2).sum(axis=-1)[..., None, :]
+    products += (points**2).sum(axis=-1)[..., None]
+    return np.asarray(products)
+
+
 def runs(flags: Array) -> list[tuple[int, int]]:
     """The start and the end (exclusive) of each run of true values."""
     edges = np.flatnonzero(np.diff(flags.astype(np.int8), prepend=0, append=0)).tolist()

@@ -7,6 +7,7 @@ import cv2
 import numpy as np
 from scipy.ndimage import uniform_filter1d
 
+from playlens.base.threads import in_parallel
 from playlens.base.types import Array
 from playlens.places.keyframes import Keyframes
 from playlens.places.matching import Match, match, visits
@@ -98,10 +99,11 @@ def contrast(
     views, shown = np.full((count, in_good[0].size), -1), np.zeros((count, cells), np.int16)
     places, witnessed = np.full((*views.shape, cells), -1, np.int16), np.zeros(count, bool)
     sure = np.zeros(views.shape, bool)
-    for number in range(count):
+
+    def find_new(number: int) -> None:
         theirs, done = compared(frame := night.vectors(number), good, in_good[number])
         if not len(fitting := np.flatnonzero(np.isfinite(done.apart).any(axis=1))):
-            continue
+            return
         sure[number, : len(fitting)] = done.misfit[fitting] <= settings.misfit
         views[number, : len(fitting)] = in_good[number].ravel()[fitting]
         places[number, : len(fitting)] = np.where(np.isnan(done.apart), -1, done.places)[fitting]
@@ -110,29 +112,30 @@ def contrast(
         new[number] = unlike[number] - np.fmin.reduce(ours)
         shown[number] = match(good.vectors(views[number, 0]), frame[None], night.grid).places[0]
 
+    list(in_parallel(find_new, range(count)))
     # Some frames of any level fit those of another, by their HUD and their horizon.
     for run in np.unique(night.runs):
         own = np.flatnonzero(night.runs == run)
         share = uniform_filter1d(sure[own].any(axis=1).astype(float), settings.level_frames)
         foreign = own[share < settings.level_share * usual_share]
         sure[foreign] = False
-        views[foreign], new[foreign], unlike[foreign], witnessed[foreign] = (
-            -1,
-            np.nan,
-            np.nan,
-            False,
-        )
+        views[foreign], witnessed[foreign] = -1, False
+        new[foreign] = unlike[foreign] = np.nan
 
     anchors = np.unique(views[views[:, 0] >= 0, 0])
     in_night = visits(good[anchors], night, settings.visits)
     in_good = visits(good[anchors], good, settings.good_witnesses, others=True)
-    for anchor, tonight, earlier in zip(anchors, in_night, in_good, strict=True):
-        ours, _ = compared(frame := good.vectors(anchor), night, tonight)
-        theirs, _ = compared(frame, good, earlier)
+
+    def find_lost(number: int) -> None:
+        anchor = anchors[number]
+        ours, _ = compared(frame := good.vectors(anchor), night, in_night[number])
+        theirs, _ = compared(frame, good, in_good[number])
         # There are more good visits, so their nearest would always be nearer than tonight's.
         usual = np.nansum(theirs, axis=0) / np.isfinite(theirs).sum(axis=0).clip(min=1)
         enough = (np.isfinite(ours).sum(axis=0) > 1) & np.isfinite(theirs).any(axis=0)
         lost[views[:, 0] == anchor] = np.where(enough, np.fmin.reduce(ours) - usual, np.nan)
+
+    list(in_parallel(find_lost, range(len(anchors))))
     if hidden is not None:
         new[:, hidden.ravel()] = lost[hidden.ravel()[shown] | hidden.ravel()] = np.nan
     new, lost = (_local(own / settings.unit, night.grid, settings) for own in (new, lost))

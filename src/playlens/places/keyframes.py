@@ -74,10 +74,10 @@ class Keyframes:
 
 def thinned(keyframes: Keyframes, most: int) -> Array:
     """The indexes to keep. The most crowded views go, by chance, so that rare ones stay."""
-    from sklearn.neighbors import NearestNeighbors
-
     kept, rng = np.arange(len(keyframes)), np.random.default_rng(0)
     while (surplus := min(len(kept) - most, len(kept) // 4)) > 0:
+        from sklearn.neighbors import NearestNeighbors
+
         search = NearestNeighbors(n_neighbors=min(NEIGHBOURS, len(kept) - 1), algorithm="brute")
         room = search.fit(keyframes.outlines[kept]).kneighbors()[0][:, -1]
         crowded = np.argsort(room, kind="stable")[: 2 * surplus]

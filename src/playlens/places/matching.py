@@ -6,7 +6,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from playlens.base.types import Array
+from playlens.base.types import Array, squared_distances
 from playlens.places.keyframes import DIMENSIONS, Keyframes
 
 VISIT_SECONDS = 6  # frames of one run that are nearer than this belong to one visit
@@ -21,23 +21,20 @@ CHUNK = 128  # frames that are looked up at once
 
 def distances(queries: Array, keyframes: Keyframes) -> Iterator[Array]:
     """From each outline to all the keyframes'. There are few enough for a matrix product."""
-    from sklearn.metrics import euclidean_distances
-
     for first in range(0, len(queries), CHUNK):
-        yield from euclidean_distances(queries[first : first + CHUNK], keyframes.outlines)
+        squares = squared_distances(queries[first : first + CHUNK], keyframes.outlines)
+        yield from np.sqrt(squares.clip(min=0))
 
 
 def unlikenesses(queries: Array, keyframes: Keyframes) -> Iterator[Array]:
     """Like `distances`, for ranking. No one part decides, or a fault would hide its own place."""
-    from sklearn.metrics import euclidean_distances
-
     parts = keyframes.outlines.shape[1] // DIMENSIONS
     for first in range(0, len(queries), CHUNK):
         both = (
             np.split(own, parts, axis=1)
             for own in (queries[first : first + CHUNK], keyframes.outlines)
         )
-        squares = (euclidean_distances(*pair, squared=True) for pair in zip(*both, strict=True))
+        squares = (squared_distances(*pair) for pair in zip(*both, strict=True))
         yield from np.sum([np.log(parts * own + ALIKE**2) for own in squares], axis=0)
 
 
@@ -106,8 +103,7 @@ def _grid(rows: int, columns: int) -> _Grid:
 def match(frame: Array, others: Array, grid: tuple[int, int]) -> Match:
     """A coarse, smooth flow by the cells' vectors: (cells, dimensions), and a stack of such."""
     layout, cells = _grid(*grid), np.arange(len(frame))
-    squares = frame @ (-2 * others).transpose(0, 2, 1)
-    squares += (others**2).sum(axis=2)[:, None] + (frame**2).sum(axis=1)[:, None]
+    squares = squared_distances(frame, others)
     flat = squares.reshape(len(others), -1)
     costs = np.sqrt(flat.take(cells[:, None] * len(cells) + layout.targets, axis=1).clip(min=1e-3))
     # A cell that fits nowhere, or everywhere, then has no say in where its neighbours went.

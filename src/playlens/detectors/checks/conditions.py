@@ -205,7 +205,9 @@ class Magenta(Condition):
         self.limit = settings.magenta_percent
 
     def see(self, frame: SmallFrame) -> Holding | None:
-        hsv = cv2.cvtColor(frame.picture[::2, ::2], cv2.COLOR_RGB2HSV)
+        size = [-(-side // 2) for side in frame.picture.shape[1::-1]]
+        some = cv2.resize(frame.picture, size, interpolation=cv2.INTER_NEAREST)
+        hsv = cv2.cvtColor(some, cv2.COLOR_RGB2HSV)
         magenta = cv2.inRange(hsv, *np.array(self.settings.magenta))
         least = self.settings.least_magenta_share * magenta.size
         if cv2.countNonZero(magenta) >= least:

@@ -65,13 +65,6 @@ def colour_samples(picture: Picture) -> Array:
     return (levels[..., 0] * COLOUR_LEVELS + levels[..., 1]) * COLOUR_LEVELS + levels[..., 2]
 
 
-def squared_distances(points: Array, others: Array) -> Array:
-    """Between rows, over any leading axes."""
-    products = points @ np.swapaxes(-2 * others, -1, -2)
-    products += (others**2).sum(axis=-1)[..., None, :]
-    return np.asarray(products + (points**2).sum(axis=-1)[..., None])
-
-
 def _nearness(points: Array, others: Array) -> Iterator[Array]:
     """Squared distances less each point's own norm, for a chunk of the points at a time."""
     # Folding the norms into the product spares two passes over a large matrix. scikit-learn and

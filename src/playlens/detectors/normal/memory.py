@@ -7,13 +7,12 @@ from functools import cached_property
 import numpy as np
 from scipy.ndimage import gaussian_filter
 
-from playlens.base.types import Array
+from playlens.base.types import Array, squared_distances
 from playlens.detectors.normal.cells import (
     COLOUR_LEVELS,
     COLOUR_STEP,
     nearest_distances,
     spread_out,
-    squared_distances,
 )
 from playlens.detectors.normal.features import Features
 from playlens.detectors.normal.grid import CELL
