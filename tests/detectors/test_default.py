@@ -1,6 +1,7 @@
 import json
 from pathlib import Path
 
+import cv2
 import numpy as np
 import pytest
 import safetensors.numpy
@@ -9,6 +10,7 @@ import playlens
 from playlens import PlaylensError
 from playlens.detectors.normal import learning
 from playlens.detectors.normal.model import METADATA_KEY, load_normal
+from playlens.detectors.normal.signals.agents import Agents
 from tests.helpers import game, write_video
 
 
@@ -145,3 +147,30 @@ def test_evaluate(cli, toy):
     assert scores["auroc"] > 0.95
     dull = cli("evaluate", "anomalies", toy.faulty, "--normal", toy.normal, "--sensitivity", 0.1)
     assert "jitter" in dull.out.partition("missed")[2]
+
+
+def drifting_scenery(seconds, seed, black=range(0)):
+    """Specks whose number and pace change from moment to moment."""
+    rng = np.random.default_rng(seed)
+    places, headings = rng.random((40, 2)) * (128, 96), rng.normal(size=(40, 2))
+    for index in range(30 * seconds):
+        if index % 3 == 0:
+            count, pace = rng.integers(6, 40), rng.uniform(0.4, 2)
+        places = (places + pace * headings) % (128, 96)
+        picture = np.full((96, 128, 3), 90, np.uint8)
+        for place in places[:count]:
+            cv2.circle(picture, place.round().astype(int), 2, (230, 230, 230), -1)
+        yield picture * (index not in black)
+
+
+def test_agents_that_are_only_scenery_are_not_followed(toy, monkeypatch):
+    assert not load_normal(toy.normal).unwatched() & set(Agents.signals)
+    done = playlens.learn(write_video("good.mp4", drifting_scenery(12, 0), 30), "m")
+    # Calmer footage doesn't make them mean anything in the first.
+    more = playlens.learn(write_video("calm.mp4", game(9, 0), 30), "more", extend="m")
+    for own in (done, more):
+        assert learning.NOISY in own.warnings
+        assert load_normal(own.path).unwatched() >= set(Agents.signals)
+    monkeypatch.setattr(Agents, "measure", None)
+    clip = write_video("bad.mp4", drifting_scenery(6, 1, black=range(60, 105)), 30)
+    assert [own.kind for own in anomalies(clip, "m")] == ["black"]

@@ -1,6 +1,6 @@
 """The default scorer: features, compared with the good footage, as one table of signals."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Mapping, Sequence, Set
 from dataclasses import dataclass, fields
 from typing import ClassVar
 
@@ -34,8 +34,8 @@ class DefaultScorer:
         rows, columns = self.memory.pinned.shape
         return columns * CELL, rows * CELL
 
-    def extractor(self, rate: float) -> FeatureExtractor:
-        return FeatureExtractor(self.size, rate, self.network)
+    def extractor(self, rate: float, unwatched: Set[str] = frozenset()) -> FeatureExtractor:
+        return FeatureExtractor(self.size, rate, self.network, unwatched)
 
     def score(
         self, ticks: Sequence[Features], hidden: Sequence[Region] = ()

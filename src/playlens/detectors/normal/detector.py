@@ -102,7 +102,9 @@ class Normal(Detector):
     def start(self, source: Source) -> None:
         rate = self.model.header.rate
         self._source, self._wants, self._dropped = source, pacing(source.rate, rate), False
-        self._extractor = self.model.scorer.extractor(paced_rate(source.rate, rate))
+        self._extractor = self.model.scorer.extractor(
+            paced_rate(source.rate, rate), self.model.unwatched()
+        )
         self._average = cache(self.model.gallery.average)
         self._hidden: list[Region] = []
         self._start, self._matched_tick = math.nan, -1

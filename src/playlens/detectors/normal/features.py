@@ -1,7 +1,7 @@
 """Frames in, features out, ten times a second. Nothing here is learned from the game."""
 
 from collections import deque
-from collections.abc import Sequence
+from collections.abc import Sequence, Set
 from dataclasses import dataclass, replace
 
 import cv2
@@ -67,7 +67,9 @@ def view_time(start: float, ticks: int, rate: float) -> float:
 class FeatureExtractor:
     """Follows one recording. Tick n covers the time from `start + n * TICK`."""
 
-    def __init__(self, size: Size, rate: float, network: FaultNetwork) -> None:
+    def __init__(
+        self, size: Size, rate: float, network: FaultNetwork, unwatched: Set[str] = frozenset()
+    ) -> None:
         self.start: float | None = None
         self._flow = Flow(size)
         self.pictures: deque[Picture] = deque(maxlen=HISTORY)
@@ -79,7 +81,7 @@ class FeatureExtractor:
         self._view: Array | None = None  # of the latest tick
         self._longest_frame = max(LONGEST_FRAME_SECONDS, LONGEST_FRAME_STEPS / rate)
         self._stride = 2 if rate > 1.5 * TRACKING_RATE else 1
-        self._groups = [group(size) for group in GROUPS]
+        self._groups = [group(size) for group in GROUPS if group.signals.keys() - unwatched]
         self._greys: deque[Array] = deque(maxlen=HISTORY)  # consecutive frames only
         self._steps: list[tuple[float, float, float]] = []
         self._steps_since_drop = np.inf

@@ -24,6 +24,7 @@ from playlens.detectors.normal.model import NormalModel
 from playlens.detectors.normal.network import FaultNetwork, choose_reference
 from playlens.detectors.normal.scorer import BLOCK, Interruption, Learned
 from playlens.detectors.normal.settings import NormalSettings
+from playlens.detectors.normal.signals.agents import Agents
 from playlens.detectors.normal.signals.catalogue import SIGNALS
 from playlens.detectors.normal.signals.learned import NEW_LEVEL
 from playlens.detectors.normal.thresholds import Thresholds
@@ -92,6 +93,7 @@ Part = TypeVar("Part")
 FEWEST_FRAMES = 5  # that the signals of motion need
 REFERENCE_CELLS = 4800  # the network compares each cell that it sees with all of these
 HUD_FRAMES = 300  # of a fold
+NOISY = "how NPCs move is not checked, since they can't be told from this game's scenery"
 
 
 class DefaultLearner:
@@ -163,11 +165,13 @@ class DefaultLearner:
             held_out.append(np.concatenate(scored).astype(np.float16))
             # They have limits of their own, and would blind every signal to their like.
             held_out[-1][np.concatenate([self._during(b, interruptions) for b in fold])] = np.nan
-        if self._earlier:
-            held_out.append(self._earlier.archive["held_out"])
-            # Thresholds from the new footage alone would raise alarms in the earlier levels.
-            for values in held_out:
-                values[:, np.isin(list(SIGNALS), self._earlier.header.lacks)] = np.nan
+        held_out += [self._earlier.archive["held_out"]] if self._earlier else []
+        # Thresholds from the new footage alone would raise alarms in the earlier levels.
+        unwatched = list(self._earlier.header.lacks) if self._earlier else []
+        if noisy := self._agents_are_noise(np.concatenate(held_out)):
+            unwatched += Agents.signals
+        for values in held_out:
+            values[:, np.isin(list(SIGNALS), unwatched)] = np.nan
         thresholds = self._calibrate(held_out)
         suspect = self._suspects(np.concatenate(held_out), thresholds)
 
@@ -194,7 +198,12 @@ class DefaultLearner:
         counted = self._count_false_alarms(held_out)
         counted += places.false_alarms(self._settings.places) if places else 0
         false_alarms = FalseAlarms(counted, len(suspect) * TICK / 3600, self._budget)
-        return Learned(scorer, thresholds, false_alarms, archive, suspects, places=places)
+        return Learned(scorer, thresholds, false_alarms, archive, suspects, [NOISY] * noisy, places)
+
+    def _agents_are_noise(self, held_out: Array) -> bool:
+        if self._earlier and self._earlier.unwatched() >= set(Agents.signals):
+            return True
+        return Agents.are_noise(dict(zip(SIGNALS, held_out.T, strict=True)))
 
     def _calibrate(self, held_out: list[Array]) -> Thresholds:
         signals = list(SIGNALS.values())

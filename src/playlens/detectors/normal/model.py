@@ -75,6 +75,11 @@ class NormalModel:
     places: GoodPlaces | None = None
     checksum: str = ""
 
+    def unwatched(self) -> set[str]:
+        """The signals that can raise no alarm."""
+        limits = zip(self.scorer.signals, self.thresholds.limits, strict=True)
+        return {name for name, own in limits if np.isinf(own).all()}
+
     def warnings(self) -> list[str]:
         unplaced = [UNPLACED] * (self.header.detector == "default" and not self.places)
         if not (lacks := list(dict.fromkeys(name.split("/")[0] for name in self.header.lacks))):

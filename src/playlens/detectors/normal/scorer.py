@@ -1,6 +1,6 @@
 """What the normal detector asks of a method, the default one or a VAE: to learn, and to score."""
 
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Iterable, Mapping, Sequence, Set
 from dataclasses import dataclass, field
 from typing import Any, ClassVar, NamedTuple, Protocol
 
@@ -27,7 +27,8 @@ class Extractor(Protocol):
 class Scorer(Protocol):
     signals: ClassVar[Mapping[str, Signal]]
 
-    def extractor(self, rate: float) -> Extractor: ...
+    def extractor(self, rate: float, unwatched: Set[str] = frozenset()) -> Extractor:
+        """It need not measure the `unwatched` signals."""
 
     def score(self, ticks: Sequence[Any], hidden: Sequence[Region] = ()) -> tuple[Array, Array]:
         """(ticks, signals) values, and (ticks, their sources, 4) boxes around what stands out.

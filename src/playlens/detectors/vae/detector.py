@@ -1,7 +1,7 @@
 """The paper's detector: a VAE's reconstruction error on exponentially averaged frames."""
 
 import math
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Iterable, Mapping, Sequence, Set
 from dataclasses import dataclass
 from typing import ClassVar
 
@@ -65,7 +65,7 @@ class VaeScorer:
     decay: float
     signals: ClassVar[Mapping[str, Signal]] = SIGNALS
 
-    def extractor(self, rate: float) -> Averager:
+    def extractor(self, rate: float, unwatched: Set[str] = frozenset()) -> Averager:
         return Averager(self.decay)
 
     def arrays(self) -> dict[str, Array]:

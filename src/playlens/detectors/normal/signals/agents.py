@@ -1,5 +1,6 @@
 """Signals of the things on screen: how they move apart from the camera, appear and vanish."""
 
+from collections.abc import Mapping
 from typing import NamedTuple
 
 import cv2
@@ -31,6 +32,10 @@ NEAR = 20  # pixels, about two agents' widths, within which they count as a pile
 MARGIN = 5  # pixels around marked points: half a tracked patch
 CAMERA_MOVE = 1.5  # pixels over two steps, from which scenery can't stay unchanged
 OVERLAY_MOVES, OVERLAY_SHARE = 20, 0.7  # a HUD stays put in this share of so many recent moves
+# In floors. Where agents fill the spots, their speed steps by under 1 from tick to tick, and their
+# count spreads by under 1. Where scenery does, both are 2 or more.
+NOISE = 1.5
+LEAST_MEASURED = 0.1  # a share of the ticks
 
 Motion = tuple[dict[str, float], dict[str, Array]]
 
@@ -78,6 +83,17 @@ class Agents(SignalGroup):
         # How often each pixel has stayed put while the camera moved: a HUD is no agent.
         self._overlay = np.zeros((height, width), np.float32)
         self._camera_moves = 0
+
+    @classmethod
+    def are_noise(cls, good: Mapping[str, Array]) -> bool:
+        """From each signal's series: the spots are scenery that drifts by, and no agents."""
+        speed, crowd = (
+            good[own].astype("f") / cls.signals[own].floor for own in ("speed", "crowd")
+        )
+        steps = np.abs(np.diff(speed))
+        if np.isfinite(speed).mean() < LEAST_MEASURED or not np.isfinite(steps).any():
+            return False
+        return bool(min(np.nanmean(steps), np.nanstd(crowd)) > NOISE)
 
     def measure(self, window: Window) -> Measurement:
         if window.camera is None:
