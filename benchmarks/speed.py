@@ -20,7 +20,9 @@ import numpy as np
 
 import playlens
 from benchmarks import peers
-from benchmarks.common import print_table, remembered, taught_on
+from benchmarks.common import print_table, remembered, taught_on, true_spans
+from benchmarks.engines.tally import Finding, tally_clip
+from benchmarks.engines.truth import Event
 from benchmarks.sampling import SIZE_360P
 from playlens.base.files import DATA
 from playlens.base.threads import cores
@@ -31,6 +33,7 @@ Row = list[object]
 
 HD = 1920, 1080
 HD_SECONDS, GOOD_HD_SECONDS = 210, 70  # all the clips twice; the good ones, which come first
+DOOM_FPS = 35
 RUNS = 3
 NIGHT, BRIEF_FRAMES = 20, 101
 BUSY_SECONDS = 40  # of footage
@@ -134,23 +137,33 @@ class Bench:
             "the gate on 1080p60": ["--no-modes"],
             "with taught modes too": ["--modes", taught_on(self.labelled[0], self.work)],
         }
+        rows: list[Row] = []
+        for name, own in modes.items():
+            seconds, found = self._findings(video, "--normal", normal, "--checks", *own)
+            tally = tally_clip(self._hd_faults(), found, HD_SECONDS, new_level=False)
+            note = f"{len(tally.hits)}/{len(tally.verdicts)} faults, {tally.false_alarms} false"
+            rows.append([name, seconds, "decoding", peer, note])
+        return rows
+
+    def _hd_faults(self) -> list[Event]:
         return [
-            [
-                name,
-                self.analyze([video], "--normal", normal, "--checks", *own)[0],
-                "decoding",
-                peer,
-                "",
-            ]
-            for name, own in modes.items()
+            Event(*(offset + time * DOOM_FPS / 60 for time in span[:2]), span.label)
+            for offset in (GOOD_HD_SECONDS, GOOD_HD_SECONDS + HD_SECONDS / 2)
+            for span in true_spans(self.glitches[0])
         ]
+
+    def _findings(self, video: Path, *options: object) -> tuple[float, list[Finding]]:
+        with tempfile.TemporaryDirectory() as output:
+            seconds, _ = self.run("playlens", "analyze", video, "-o", output, *options)
+            found = playlens.load_result(Path(output, video.stem)).anomalies or []
+        return seconds, [Finding(own.start, own.end, own.kind) for own in found]
 
     def replay(self) -> list[Row]:
         """An unchanged play, against the same with a second more."""
         video, baseline = (self.joined(GOOD_HD_SECONDS + more, HD, 60) for more in (0, 1))
         peer, _ = self.run("benchmarks.peers", "decode", video, baseline)
-        ours, _ = self.analyze([video], "--baseline", baseline)
-        return [["`--baseline` on 1080p60", ours, "decoding both", peer, ""]]
+        ours, found = self._findings(video, "--baseline", baseline)
+        return [["`--baseline` on 1080p60", ours, "decoding both", peer, f"{len(found)} false"]]
 
     def gate(self) -> list[Row]:
         videos, options = [self.good[0], *self.glitches], ("--no-modes", "--normal", self.normal)
