@@ -5,6 +5,7 @@ import numpy as np
 import pytest
 
 import playlens
+from playlens.modes import validation
 from playlens.modes.head import Head
 from playlens.modes.modeset import load_modes
 from playlens.perception import describers
@@ -98,6 +99,22 @@ def test_pictures_without_layouts_are_never_judged_by_them():
         for modes in ("colours.toml", STORED / "modes-1.toml")
     ]
     assert [bool(recipe.layout) for recipe in recipes] == [True, False]
+
+
+@pytest.mark.parametrize(
+    ("places", "kept"), [(np.arange(12) // 2, False), (np.arange(12) // 10, True)]
+)
+def test_teaching_is_not_dropped_for_what_a_few_leftover_pictures_say(monkeypatch, places, kept):
+    def against_the_layout(head_of, examples, targets, places, recipes):
+        return np.array([targets[::-1] if own.layout else targets for own in recipes])
+
+    monkeypatch.setattr(validation, "places_of", lambda _, stretches, __: places[stretches])
+    monkeypatch.setattr(validation, "_held_out", against_the_layout)
+    scenes = [
+        (level(140 + 8 * n, on), "threat" if on else "explore") for n in range(6) for on in (0, 1)
+    ]
+    done = playlens.teach(labelled(scenes), modes="colours.toml")
+    assert bool(load_modes(done.path).taught.details.recipe.layout) == kept
 
 
 @pytest.mark.parametrize("number", [2, 3])

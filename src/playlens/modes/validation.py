@@ -28,6 +28,8 @@ LEAD = 1.2  # pictures' worth of macro-F1 by which a later one must beat the oth
 # A fold has too few places to find the spots in, so it understates the layout. Dropping that in
 # error cost up to 0.4 in new places, and keeping it in error 0.04.
 LAYOUT_CREDIT = 0.2
+# Of a mode's pictures. To hold out a place that has more leaves too few to judge any teaching by.
+MOST_IN_ONE_PLACE = 0.8
 GOOD_ENOUGH = 0.9  # F1 at which a mode's share of the time is right to about a tenth
 ENOUGH_STRETCHES = 3  # so that two are left to learn from when one is held out
 CONFUSIONS, LEAST_CONFUSED = 5, 0.1  # to list; and the share of a label's pictures worth a line
@@ -119,6 +121,8 @@ def validate(taught: Taught, zero_shot: ZeroShot) -> tuple[HeadRecipe, HeldOut]:
         return Head(examples[rows], targets[rows], stretches[rows], outcomes, zero_shot, marks)
 
     places = places_of(np.asarray(examples.sketches), stretches, targets)
+    largest = [np.bincount(places[own]).max() / own.sum() for own in truth.T[testable]]
+    recipes = recipes[:1] if max(largest) > MOST_IN_ONE_PLACE else recipes
     answers = outcomes.members[_held_out(head_of, examples, targets, places, recipes)]
     means = [np.mean(list(f1(own).values())) for own in answers]
     best, to_beat = 0, means[0] + LAYOUT_CREDIT * bool(recipes[0].layout)
