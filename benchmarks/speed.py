@@ -177,9 +177,9 @@ class Bench:
         if not videos[-1].exists():
             frames = (own for path in self.good * 4 for own in av.open(path).decode(video=0))
             for video in videos:
-                writer = VideoWriter(35, 25)
+                writer = VideoWriter(DOOM_FPS, 25)
                 for number, frame in enumerate(itertools.islice(frames, BRIEF_FRAMES)):
-                    writer.write(number / 35, frame.to_ndarray(format="rgb24"))
+                    writer.write(number / DOOM_FPS, frame.to_ndarray(format="rgb24"))
                 video.write_bytes(writer.finish())
         few, many = (
             self.analyze(own, "--no-modes", "--normal", self.normal, "--jobs", 2)[0]
@@ -194,7 +194,7 @@ class Bench:
         }
 
     def busy(self) -> list[Row]:
-        quiet = self._both(video := self.joined(BUSY_SECONDS, SIZE_360P, 35))
+        quiet = self._both(video := self.joined(BUSY_SECONDS, SIZE_360P, DOOM_FPS))
         others = [subprocess.Popen([sys.executable, "-c", "while 1: pass"]) for _ in range(cores())]
         try:
             busy = self._both(video)
@@ -209,7 +209,7 @@ class Bench:
     def memory(self) -> list[Row]:
         """In megabytes."""
         short, long = (
-            self._both(self.joined(60 * self.minutes * n, SIZE_360P, 35)) for n in (1, 10)
+            self._both(self.joined(60 * self.minutes * n, SIZE_360P, DOOM_FPS)) for n in (1, 10)
         )
         return [
             [

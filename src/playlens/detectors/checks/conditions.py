@@ -205,6 +205,7 @@ class Magenta(Condition):
         self.limit = settings.magenta_percent
 
     def see(self, frame: SmallFrame) -> Holding | None:
+        # Every other pixel. OpenCV picks them several times as fast as a slice is copied.
         size = [-(-side // 2) for side in frame.picture.shape[1::-1]]
         some = cv2.resize(frame.picture, size, interpolation=cv2.INTER_NEAREST)
         hsv = cv2.cvtColor(some, cv2.COLOR_RGB2HSV)

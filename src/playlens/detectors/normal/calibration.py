@@ -15,7 +15,7 @@ from playlens.detectors.normal.grid import TICK
 from playlens.detectors.normal.settings import NormalSettings
 from playlens.detectors.normal.signals.catalogue import JOINT
 from playlens.detectors.normal.signals.learned import NEW_LEVEL
-from playlens.detectors.normal.signals.signal import Signal
+from playlens.detectors.normal.signals.signal import LEAST_MEASURED, Signal
 from playlens.detectors.normal.thresholds import WINDOWS, Thresholds, fit_joint, offsets_of
 
 PRIOR_ALARMS = 0.5
@@ -65,8 +65,7 @@ def calibrate(
         all_series.append((len(signals) - 1, len(WINDOWS) - 1, mixed))
     for column, window, offsets in all_series:
         signal = signals[column]
-        # What was hardly ever measurable in training has no known range.
-        if signal is JOINT or len(measured[column]) > len(values) / 10:
+        if signal is JOINT or len(measured[column]) > LEAST_MEASURED * len(values):
             for side, (sign, reason) in enumerate(((1, signal.high), (-1, signal.low))):
                 if reason:
                     limits[column, side, window] = _limit(

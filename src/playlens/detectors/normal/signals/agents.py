@@ -11,6 +11,7 @@ from scipy.spatial.distance import cdist
 from playlens.base.types import Array
 from playlens.detectors.normal.grid import Size, quantile
 from playlens.detectors.normal.signals.signal import (
+    LEAST_MEASURED,
     SCENIC,
     STEADY,
     TIGHT,
@@ -35,7 +36,6 @@ OVERLAY_MOVES, OVERLAY_SHARE = 20, 0.7  # a HUD stays put in this share of so ma
 # In floors. Where agents fill the spots, their speed steps by under 1 from tick to tick, and their
 # count spreads by under 1. Where scenery does, both are 2 or more.
 NOISE = 1.5
-LEAST_MEASURED = 0.1  # a share of the ticks
 
 Motion = tuple[dict[str, float], dict[str, Array]]
 

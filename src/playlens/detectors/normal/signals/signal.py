@@ -16,6 +16,7 @@ VAGUE = 5  # the rank of reasons that say little
 # A signal's noise in the joint signal, as a share of its floor. That one is keen enough to notice
 # another encoder or size, so it gives little say to how much pixels change from frame to frame.
 STEADY, NOISY = 0.02, 0.2
+LEAST_MEASURED = 0.1  # of the good ticks; a signal that is measured in fewer has no known range
 
 
 class Signal(NamedTuple):
